@@ -1,0 +1,1 @@
+"""What users and tasks may ask for, each written once."""

@@ -1,0 +1,1 @@
+"""Airflow's REST API, as a thin face on `actions`."""

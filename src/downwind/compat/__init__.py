@@ -1,0 +1,1 @@
+"""The `airflow.*` names, served by Downwind's own objects."""

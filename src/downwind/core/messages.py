@@ -1,0 +1,167 @@
+"""What the scheduler and a worker say to each other.
+
+A worker opens with `Hello`. All else that it says is a `Request`, which it holds, and sends again after each new
+`Hello`, until the `Reply` arrives. A reply is sent only once what the request changed is durable.
+"""
+
+from __future__ import annotations
+
+from datetime import datetime, timedelta
+from typing import Any, Literal
+
+from msgspec import Raw, Struct
+
+from downwind.core.asks import AnyAsk
+from downwind.core.assets import TriggerSpec
+from downwind.core.errands import Job
+from downwind.core.errors import Conflict, Invalid, NotFound, Refused
+from downwind.core.outcomes import Outcome, TriggerOutcome
+from downwind.core.records import Error, Instance, RunRecord
+from downwind.core.spec import DagSpec
+
+NULL = Raw(b"null")
+
+
+class _Message(Struct, tag=True, omit_defaults=True):
+    pass
+
+
+# From the scheduler. A `path` is relative to the DAGs folder.
+
+
+class Launch(_Message):
+    """Run a task, once. `instance.deferral` is set when it resumes."""
+
+    id: str
+    path: str
+    run: RunRecord
+    instance: Instance
+    timeout: timedelta | None = None
+    feeds_mapping: bool = False
+    run_as_user: str | None = None
+
+
+class Stop(_Message):
+    """End a launch early. It is reported as `Ended` all the same."""
+
+    launch_id: str
+    reason: str
+
+
+class Errand(_Message):
+    """Delivered at least once. One that the worker already has is ignored."""
+
+    id: str
+    path: str
+    dag_id: str
+    job: Job
+
+
+class StartTrigger(_Message):
+    """Run a trigger until it fires or, for an asset's watcher (no run or instance), until it is stopped."""
+
+    id: str
+    path: str
+    trigger: TriggerSpec
+    run: RunRecord | None = None
+    instance: Instance | None = None
+
+
+class StopTrigger(_Message):
+    id: str
+
+
+class Reparse(_Message):
+    """Parse these files again, and those that read any of these."""
+
+    paths: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()
+    connections: tuple[str, ...] = ()
+
+
+_REFUSALS = {kind.__name__: kind for kind in (Refused, NotFound, Conflict, Invalid)}
+
+
+class Reply(_Message):
+    id: int
+    value: Raw = NULL
+    refusal: tuple[str, str] | None = None
+
+    @classmethod
+    def refusing(cls, id: int, error: Refused) -> Reply:
+        return cls(id, refusal=(type(error).__name__, str(error)))
+
+    def unwrap(self) -> Raw:
+        if self.refusal:
+            kind, message = self.refusal
+            raise _REFUSALS.get(kind, Refused)(message)
+        return self.value
+
+
+# From a worker.
+
+
+class Hello(_Message):
+    worker_id: str
+    """New each time that the worker starts."""
+    launches: tuple[str, ...] = ()
+    """Every launch that it was given and whose `Ended` has no reply yet."""
+    triggers: tuple[str, ...] = ()
+
+
+class Progress(_Message):
+    """Facts for display. A launch that ends soon carries them in its `Ended` instead, which saves a commit."""
+
+    hostname: str | None = None
+    pid: int | None = None
+    rendered_fields: dict[str, Any] | None = None
+    rendered_map_index: str | None = None
+
+
+class Ended(_Message):
+    """Answered with the `Errand` of the callbacks that are now due, which is then this worker's to do, or null."""
+
+    outcome: Outcome
+    at: datetime
+    progress: Progress | None = None
+
+
+class ErrandDone(_Message):
+    id: str
+    result: Raw = NULL
+    error: Error | None = None
+
+
+class TriggerEnded(_Message):
+    id: str
+    outcome: TriggerOutcome
+    receipt: str = ""
+    """Unique to each event of a watcher, so that one sent twice counts once."""
+
+
+class Parsed(_Message):
+    """What a file defines now. With an `error`, `dags` holds those that were sound."""
+
+    path: str
+    source: str
+    dags: tuple[DagSpec, ...] = ()
+    error: str | None = None
+    seconds: float = 0
+
+
+class Listed(_Message):
+    """Every DAG file in the folder, sent when the list changes. Any other that was known is gone."""
+
+    paths: tuple[str, ...]
+    skipped: dict[str, Literal["ignored", "safe_mode"]] = {}
+
+
+class Request(_Message):
+    id: int
+    body: AnyAsk | Progress | Ended | ErrandDone | TriggerEnded | Parsed | Listed
+    launch_id: str | None = None
+    """The launch that speaks, if it is one."""
+
+
+Order = Launch | Stop | Errand | StartTrigger | StopTrigger | Reparse | Reply
+Report = Hello | Request

@@ -1,0 +1,36 @@
+"""Names that both sides must spell alike."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+from urllib.parse import quote
+
+_SENSITIVE = (
+    *("access_token", "api_key", "apikey", "authorization", "keyfile_dict", "passphrase", "passwd", "password"),
+    *("private_key", "proxies", "proxy", "secret", "service_account", "token"),
+)
+_LONGEST_FILE_NAME = 240
+
+
+def is_sensitive(name: str, more: Iterable[str] = ()) -> bool:
+    """Whether a Variable, or a key in a Connection's extras, is a secret by its name."""
+    name = name.strip().lower()
+    return any(word.lower() in name for word in (*_SENSITIVE, *more))
+
+
+def log_path(dag_id: str, run_id: str, task_id: str, map_index: int, try_number: int) -> PurePosixPath:
+    """Where a try's log is, under the logs folder. No id can lead out of it."""
+    parts = [_folder("dag_id", dag_id), _folder("run_id", run_id), _folder("task_id", task_id)]
+    if map_index >= 0:
+        parts.append(f"map_index={map_index}")
+    return PurePosixPath(*parts, f"attempt={try_number}.log")
+
+
+def _folder(label: str, value: str) -> str:
+    name = f"{label}={quote(value, safe=':+')}"
+    if len(name) <= _LONGEST_FILE_NAME:
+        return name
+    from hashlib import sha256
+
+    return f"{name[: _LONGEST_FILE_NAME - 17]}~{sha256(value.encode()).hexdigest()[:16]}"

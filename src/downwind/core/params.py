@@ -1,0 +1,34 @@
+"""Checking values against the JSON schemas of params."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import UNSET
+
+from downwind.core.errors import Invalid
+from downwind.core.spec import ParamSpec
+
+
+def problem_with(value: Any, schema: Mapping[str, Any]) -> str | None:
+    if not schema:
+        return None
+    import jsonschema  # Slow to import, and most params have no schema.
+
+    try:
+        jsonschema.validate(value, dict(schema), format_checker=jsonschema.FormatChecker())
+    except jsonschema.ValidationError as error:
+        return error.message
+    except jsonschema.SchemaError as error:
+        return f"its schema is not valid: {error.message}"
+    return None
+
+
+def check_conf(params: Mapping[str, ParamSpec], conf: Mapping[str, Any]) -> None:
+    for name, param in params.items():
+        value = conf.get(name, param.default)
+        if value is UNSET:
+            raise Invalid(f"The param {name!r} has no default. Give it a value in the run's conf.")
+        if problem := problem_with(value, param.schema):
+            raise Invalid(f"Invalid input for param {name}: {problem}")

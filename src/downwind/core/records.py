@@ -1,0 +1,145 @@
+"""Plain records: what the store keeps, the core changes, and tasks are told."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from downwind.core.assets import TriggerSpec
+from downwind.core.spec import DEFAULT_POOL
+from downwind.core.states import RunState, RunType, TaskState
+
+
+class Error(Struct, frozen=True, omit_defaults=True):
+    type: str
+    message: str
+    traceback: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.type}: {self.message}" if self.message else self.type
+
+
+class Watch(Struct, frozen=True, omit_defaults=True):
+    """News of another DAG: one of its runs ends or, if tasks are named, one of those does."""
+
+    dag_id: str
+    since: datetime
+    task_ids: tuple[str, ...] = ()
+
+
+class Deferral(Struct, frozen=True, omit_defaults=True):
+    """Where a deferred task goes on. `kwargs` and `event` are encoded as an XCom is."""
+
+    trigger: TriggerSpec
+    method: str
+    kwargs: str = "{}"
+    event: str | None = None
+    error: Error | None = None
+    timed_out: bool = False
+
+
+class RunRecord(Struct, kw_only=True, omit_defaults=True):
+    id: int = 0
+    dag_id: str
+    run_id: str
+    run_type: RunType
+    state: RunState = RunState.QUEUED
+    version_id: int = 0
+    logical_date: datetime | None = None
+    data_interval_start: datetime | None = None
+    data_interval_end: datetime | None = None
+    run_after: datetime
+    queued_at: datetime | None = None
+    start_date: datetime | None = None
+    end_date: datetime | None = None
+    conf: dict[str, Any] = {}
+    note: str | None = None
+    triggered_by: str = "timetable"
+    """One of Airflow's words: timetable, asset, backfill, operator, cli, rest_api, ui or test."""
+    triggering_user: str | None = None
+    backfill_id: int | None = None
+    clear_number: int = 0
+
+
+class Instance(Struct, kw_only=True, omit_defaults=True, eq=False):
+    """One task, or one index of a mapped task, in one run."""
+
+    task_id: str
+    map_index: int = -1
+    state: TaskState = TaskState.NONE
+    try_number: int = 0
+    max_tries: int = 0
+    version_id: int = 0
+    operator: str = ""
+    pool: str = DEFAULT_POOL
+    pool_slots: int = 1
+    queue: str = "default"
+    priority: int = 1
+    launch_id: str | None = None
+    """Its latest launch. While it is deferred, this also names the wait."""
+    worker_id: str | None = None
+    scheduled_at: datetime | None = None
+    queued_at: datetime | None = None
+    start_date: datetime | None = None
+    """When this try first began, however often it was rescheduled or deferred since."""
+    end_date: datetime | None = None
+    due_at: datetime | None = None
+    """When it is retried or poked again, or its deferral times out."""
+    first_poke_at: datetime | None = None
+    """When a rescheduled sensor first ran. Its timeout counts from here, across retries."""
+    reschedules: int = 0
+    watch: Watch | None = None
+    deferral: Deferral | None = None
+    length: int | None = None
+    """The number of items in its return value, for tasks that are mapped over it."""
+    skips: tuple[str, ...] = ()
+    """The tasks that its branch or short circuit skipped."""
+    error: Error | None = None
+    hostname: str | None = None
+    pid: int | None = None
+    rendered_map_index: str | None = None
+
+
+class Stored(Struct, frozen=True, omit_defaults=True):
+    """An XCom's JSON text or, for a large one, the name of its file in the XCom folder."""
+
+    text: str = ""
+    file: str | None = None
+
+
+class XComRecord(Struct, kw_only=True):
+    dag_id: str
+    run_id: str
+    task_id: str
+    map_index: int
+    key: str
+    value: Stored
+    timestamp: datetime
+
+
+class ConnectionRecord(Struct, kw_only=True):
+    conn_id: str
+    conn_type: str
+    description: str | None = None
+    host: str | None = None
+    schema: str | None = None
+    login: str | None = None
+    password: str | None = None
+    port: int | None = None
+    extra: str | None = None
+
+
+class VariableRecord(Struct):
+    key: str
+    value: str
+    description: str | None = None
+
+
+class PoolRecord(Struct):
+    name: str
+    slots: int
+    """-1 is no limit."""
+    description: str | None = None
+    include_deferred: bool = False

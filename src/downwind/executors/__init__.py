@@ -1,0 +1,1 @@
+"""Delivers orders to a worker and brings back its requests. Nothing else."""

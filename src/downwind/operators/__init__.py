@@ -1,0 +1,1 @@
+"""Built-in operators, sensors, hooks and triggers, a module per subject."""

@@ -1,0 +1,1 @@
+"""The thin loop around `core`."""

@@ -1,0 +1,104 @@
+"""One setting: how it is declared, and how its text becomes a value."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, overload
+
+from downwind.settings.sources import Found, SettingError, Sources
+
+if TYPE_CHECKING:
+    from downwind.settings.table import Settings
+
+T = TypeVar("T")
+
+
+class Setting(Generic[T]):
+    """A row of the table. Reading it from a `Settings` gives its value, parsed once."""
+
+    def __init__(
+        self,
+        name: str,
+        parse: Callable[[str], T],
+        default: str,
+        doc: str,
+        *,
+        formerly: str = "",
+        airflow_cfg: bool = True,
+        secret: bool = False,
+    ) -> None:
+        """`name` is `section/key`, and `formerly` Airflow 2's name for it. `{home}` may stand in a default."""
+        self.names = [(section, key) for section, key in (text.split("/") for text in (name, formerly) if text)]
+        self.parse = parse
+        self.default = default
+        self.doc = doc
+        self.airflow_cfg = airflow_cfg
+        self.secret = secret
+
+    def __set_name__(self, owner: type, attribute: str) -> None:
+        self.attribute = attribute
+
+    @overload
+    def __get__(self, settings: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, settings: Settings, owner: type) -> T: ...
+    def __get__(self, settings: Settings | None, owner: type) -> Any:
+        if settings is None:
+            return self
+        found = self.find(settings.sources) or Found(self.default.replace("{home}", str(settings.home)), "the default")
+        try:
+            value = settings.__dict__[self.attribute] = self.parse(found.text.strip())
+        except ValueError as error:
+            raise SettingError(f"{found.origin} is {'wrong' if self.secret else repr(found.text)}: {error}.") from None
+        return value
+
+    def find(self, sources: Sources) -> Found | None:
+        """Where the user set it. A blank value counts as unset, as Airflow's own files leave many so."""
+        every = (sources.find(*name, airflow_cfg=self.airflow_cfg, command=self.secret) for name in self.names)
+        given = [found for found in every if found and found.text.strip()]
+        return min(given, key=lambda found: found.in_airflow_cfg, default=None)
+
+
+def flag(text: str) -> bool:
+    word = text.partition("#")[0].strip().lower()
+    if word not in ("true", "t", "1", "false", "f", "0"):
+        raise ValueError("write True or False")
+    return word in ("true", "t", "1")
+
+
+def count(text: str) -> int:
+    if not text.isdecimal():
+        raise ValueError("write a whole number, 0 or more")
+    return int(text)
+
+
+def seconds(text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise ValueError("write a number of seconds")
+    return value
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(text.replace(",", " ").split())
+
+
+def one_of(*choices: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text not in choices:
+            raise ValueError(f"Downwind supports {', '.join(choices)}")
+        return text
+
+    return parse
+
+
+def generation(text: str) -> Literal[2, 3]:
+    return 2 if one_of("2", "3")(text) == "2" else 3
+
+
+def optional(parse: Callable[[str], T]) -> Callable[[str], T | None]:
+    return lambda text: parse(text) if text else None

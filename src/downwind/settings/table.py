@@ -1,0 +1,168 @@
+"""Every setting that Downwind reads. `docs/settings.md` is generated from this table."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from downwind.settings.kinds import Setting, count, flag, generation, one_of, optional, seconds, words
+from downwind.settings.sources import Sources, variable_name
+
+# Airflow's own keys to its database and sessions. Downwind does not use them, and hands them to no task.
+_AIRFLOW_SECRETS = (
+    ("database", "sql_alchemy_conn"),
+    ("database", "sql_alchemy_conn_async"),
+    ("core", "sql_alchemy_conn"),
+    ("core", "internal_api_secret_key"),
+    ("celery", "result_backend"),
+    ("api", "secret_key"),
+    ("webserver", "secret_key"),
+)
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser().absolute()
+
+
+class Settings:
+    # fmt: off
+    database_url = Setting("downwind/database_url", optional(str), "",
+        "A `postgresql://` or `sqlite:///` address. Unset, state is kept in SQLite under `.downwind/`.", secret=True)
+    admin_password = Setting("downwind/admin_password", optional(str), "",
+        "The password of the user `admin`. Unset, one is made on the first start and printed.", secret=True)
+    airflow_generation = Setting("downwind/airflow_generation", optional(generation), "",
+        "2 or 3: whose meaning a DAG gets when it is valid in both. Written on the first start that finds DAGs.")
+    stop_grace = Setting("downwind/stop_grace", seconds, "30",
+        "Seconds that running tasks get to finish after Ctrl-C or SIGTERM.")
+
+    dags_folder = Setting("core/dags_folder", _path, "{home}/dags", "Where DAG files are.")
+    plugins_folder = Setting("core/plugins_folder", _path, "{home}/plugins", "Where plugins are.")
+    fernet_key = Setting("core/fernet_key", words, "",
+        "Keys that encrypt Connections and Variables, newest first. Unset, one is made under `.downwind/`.",
+        secret=True)
+    default_timezone = Setting("core/default_timezone", str, "utc", "The zone of dates that name none.")
+    parallelism = Setting("core/parallelism", count, "32", "Tasks that may run at once. 0 is no limit.")
+    default_pool_slots = Setting("core/default_pool_task_slot_count", count, "128",
+        "Slots that `default_pool` has when it is first made.")
+    max_active_tasks = Setting("core/max_active_tasks_per_dag", count, "16",
+        "A DAG's default `max_active_tasks`.", formerly="core/dag_concurrency")
+    max_active_runs = Setting("core/max_active_runs_per_dag", count, "16", "A DAG's default `max_active_runs`.")
+    max_consecutive_failed_runs = Setting("core/max_consecutive_failed_dag_runs_per_dag", count, "0",
+        "A DAG's default `max_consecutive_failed_dag_runs`. 0 never pauses it.")
+    paused_at_creation = Setting("core/dags_are_paused_at_creation", flag, "True", "Whether a new DAG starts paused.")
+    max_map_length = Setting("core/max_map_length", count, "1024", "The longest value that a task may be mapped over.")
+    import_timeout = Setting("core/dagbag_import_timeout", seconds, "30",
+        "Seconds that a DAG file may take to execute. 0 or less is no limit.")
+    safe_mode = Setting("core/dag_discovery_safe_mode", flag, "True",
+        "Skip files that lack the word `airflow` or `downwind`, or the word `dag` or `asset`.")
+    ignore_file_syntax = Setting("core/dag_ignore_file_syntax", optional(one_of("glob", "regexp")), "",
+        "How `.airflowignore` is read. Unset, `regexp` in generation 2 and `glob` in 3.")
+    kill_grace = Setting("core/killed_task_cleanup_time", seconds, "60",
+        "Seconds between SIGTERM and SIGKILL when a user stops a task.")
+    default_retries = Setting("core/default_task_retries", count, "0", "A task's default `retries`.")
+    default_retry_delay = Setting("core/default_task_retry_delay", seconds, "300", "A task's default `retry_delay`.")
+    max_retry_delay = Setting("core/max_task_retry_delay", seconds, "86400", "The longest that back-off waits.")
+    default_weight_rule = Setting("core/default_task_weight_rule", str, "downstream", "A task's default `weight_rule`.")
+    default_execution_timeout = Setting("core/default_task_execution_timeout", optional(seconds), "",
+        "A task's default `execution_timeout`.")
+    conf_overrides_params = Setting("core/dag_run_conf_overrides_params", flag, "True",
+        "Whether a run's conf takes the place of params of the same name.")
+    hide_sensitive_fields = Setting("core/hide_sensitive_var_conn_fields", flag, "True",
+        "Whether Variables and Connection extras with a sensitive name are masked.")
+    sensitive_names = Setting("core/sensitive_var_conn_names", words, "", "More words that make a name sensitive.")
+    xcom_backend = Setting("core/xcom_backend", str, "", "The class of a custom XCom backend.")
+    deserialization_classes = Setting("core/allowed_deserialization_classes", words, "airflow.*",
+        "Globs for the classes that may be rebuilt from an XCom.")
+
+    catchup_by_default = Setting("scheduler/catchup_by_default", optional(flag), "",
+        "A DAG's default `catchup`. Unset, True in generation 2 and False in 3.")
+    cron_data_intervals = Setting("scheduler/create_cron_data_intervals", optional(flag), "",
+        "Whether a cron schedule's run covers the interval before it. Unset, True in generation 2 and False in 3.")
+    delta_data_intervals = Setting("scheduler/create_delta_data_intervals", optional(flag), "",
+        "The same for a `timedelta` schedule.")
+    use_job_schedule = Setting("scheduler/use_job_schedule", flag, "True",
+        "Whether schedules make runs. If not, runs start only when triggered.")
+    reparse_interval = Setting("dag_processor/min_file_process_interval", seconds, "30",
+        "Seconds between parses of a file that reads the clock or reaches outside.",
+        formerly="scheduler/min_file_process_interval")
+    parsing_processes = Setting("dag_processor/parsing_processes", count, "2", "Files parsed at once.",
+        formerly="scheduler/parsing_processes")
+
+    default_owner = Setting("operators/default_owner", str, "airflow", "A task's default `owner`.")
+    default_queue = Setting("operators/default_queue", str, "default", "A task's default `queue`.")
+    default_deferrable = Setting("operators/default_deferrable", flag, "False", "An operator's default `deferrable`.")
+    sensor_timeout = Setting("sensors/default_timeout", seconds, "604800", "A sensor's default `timeout`.")
+    logging_level = Setting("logging/logging_level", str.upper, "INFO", "The least level that task logs keep.")
+    logs_folder = Setting("logging/base_log_folder", _path, "{home}/.downwind/logs", "Where task logs go.",
+        airflow_cfg=False)
+
+    host = Setting("api/host", str, "127.0.0.1", "The address that the API listens on.", airflow_cfg=False)
+    port = Setting("api/port", count, "8080", "The port that it listens on.", formerly="webserver/web_server_port")
+    public_url = Setting("api/base_url", optional(str), "", "The address that users reach it by, for links.",
+        formerly="webserver/base_url")
+    page_limit = Setting("api/maximum_page_limit", count, "100", "The most rows on one page of a listing.")
+    signing_key = Setting("api_auth/jwt_secret", optional(str), "",
+        "Signs login tokens. Unset, one is made under `.downwind/`.", secret=True, airflow_cfg=False)
+    token_lifetime = Setting("api_auth/jwt_expiration_time", seconds, "86400", "Seconds that a login token lasts.")
+    # fmt: on
+
+    def __init__(self, environ: Mapping[str, str] = os.environ) -> None:
+        self.home = _path(environ.get("DOWNWIND_HOME") or environ.get("AIRFLOW_HOME") or ".")
+        self.sources = Sources(self.home, environ)
+
+    @classmethod
+    def table(cls) -> Iterator[Setting[Any]]:
+        return (row for row in vars(cls).values() if isinstance(row, Setting))
+
+    @classmethod
+    def secret_names(cls) -> set[tuple[str, str]]:
+        """The sections and keys that user code is never handed."""
+        return {*_AIRFLOW_SECRETS, *(name for row in cls.table() if row.secret for name in row.names)}
+
+    def validate(self) -> None:
+        """Raise `SettingError` now for any bad value, rather than when it is first needed."""
+        for row in self.table():
+            getattr(self, row.attribute)
+
+    @property
+    def state_folder(self) -> Path:
+        return self.home / ".downwind"
+
+    @property
+    def xcom_folder(self) -> Path:
+        return self.state_folder / "xcom"
+
+    @property
+    def worker_socket(self) -> Path:
+        """Bind and connect from inside its folder: a socket's whole path may hold only about 100 bytes."""
+        return self.state_folder / "scheduler.sock"
+
+    @property
+    def base_url(self) -> str:
+        host = "localhost" if self.host in ("127.0.0.1", "0.0.0.0", "::", "::1") else self.host
+        return (self.public_url or f"http://{host}:{self.port}").rstrip("/")
+
+    @property
+    def default_generation(self) -> Literal[2, 3]:
+        return self.airflow_generation or self.sources.airflow_file_generation or 3
+
+    def generation_flag(self, row: Setting[bool | None], only_valid_in: Literal[2, 3] | None) -> bool:
+        """A flag that is on in Airflow 2 and off in 3, for a DAG that is valid in one generation or (None) in both.
+
+        A value reaches DAGs valid in both, and those of the generation whose installation set it.
+        """
+        value: bool | None = getattr(self, row.attribute)
+        found = row.find(self.sources)
+        author = (found and found.in_airflow_cfg and self.sources.airflow_file_generation) or self.default_generation
+        if value is not None and only_valid_in in (None, author):
+            return value
+        return (only_valid_in or self.default_generation) == 2
+
+    def worker_environment(self) -> dict[str, str]:
+        """Our environment without the secrets, in any of their forms, and with the home pinned."""
+        secrets = {variable_name(*name) + form for name in self.secret_names() for form in ("", "_CMD", "_SECRET")}
+        secrets.add("FERNET_KEY")  # As Airflow's Compose set-up spells it.
+        kept = {name: value for name, value in self.sources.environ.items() if name not in secrets}
+        return {"AIRFLOW_HOME": str(self.home), **kept, "DOWNWIND_HOME": str(self.home)}

@@ -1,0 +1,1 @@
+"""Runs user code: loads DAG files, forks and supervises launches, runs callbacks and triggers."""
