@@ -1,0 +1,52 @@
+"""A value that is worked out only if it is used."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from copy import copy, deepcopy
+from typing import Any
+
+_PENDING = object()
+
+
+class Lazy:
+    """Stands in for the value where it cannot be unwrapped on the way, as in `f(**context)`."""
+
+    __slots__ = ("_compute", "_value")
+
+    def __init__(self, compute: Callable[[], Any]) -> None:
+        self._compute = compute
+        self._value = _PENDING
+
+    @property
+    def __wrapped__(self) -> Any:
+        if self._value is _PENDING:
+            self._value = self._compute()
+        return self._value
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return type(self.__wrapped__)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.__wrapped__, name)
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return copy, (self.__wrapped__,)
+
+
+def unwrap(value: Any) -> Any:
+    return value.__wrapped__ if type(value) is Lazy else value
+
+
+def _forward(name: str, function: Callable[..., Any]) -> None:
+    setattr(Lazy, f"__{name}__", lambda self, *others: function(self.__wrapped__, *map(unwrap, others)))
+
+
+for _name in ("eq", "ne", "lt", "le", "gt", "ge", "add", "sub", "getitem", "contains"):
+    _forward(_name, getattr(operator, _name))
+for _function in (str, repr, bool, hash, format, len, iter, int, copy, deepcopy):
+    _forward(_function.__name__, _function)
+_forward("radd", lambda value, other: other + value)
+_forward("rsub", lambda value, other: other - value)
