@@ -1,0 +1,112 @@
+"""Modules that Airflow 2 or 1.10 has and that Airflow 3 has dropped or deprecated."""
+
+from downwind.compat.tables.homes import SKIPPING, TIMEZONE
+
+# fmt: off
+_PYTHON = """
+    BranchExternalPythonOperator BranchPythonOperator BranchPythonVirtualenvOperator ExternalPythonOperator
+    PythonOperator PythonVirtualenvOperator ShortCircuitOperator get_current_context"""
+_EXTERNAL = "ExternalDagLink ExternalTaskMarker ExternalTaskSensor ExternalTaskSensorLink=ExternalDagLink"
+
+MODULES = {
+    "airflow.datasets": "BaseDataset=BaseAsset Dataset DatasetAlias DatasetAll=AssetAll DatasetAny=AssetAny",
+    "airflow.datasets.metadata": "Metadata",
+    "airflow.decorators": """
+        TaskDecorator bash_task branch_external_python_task branch_task branch_virtualenv_task dag external_python_task
+        python_task sensor_task setup short_circuit_task task task_group teardown virtualenv_task""",
+    "airflow.decorators.base": """
+        DecoratedOperator TaskDecorator _TaskDecorator get_unique_task_id task_decorator_factory""",
+    "airflow.decorators.bash": "bash_task",
+    "airflow.decorators.branch_external_python": "branch_external_python_task",
+    "airflow.decorators.branch_python": "branch_task",
+    "airflow.decorators.branch_virtualenv": "branch_virtualenv_task",
+    "airflow.decorators.external_python": "external_python_task",
+    "airflow.decorators.python": "python_task",
+    "airflow.decorators.python_virtualenv": "virtualenv_task",
+    "airflow.decorators.sensor": "sensor_task",
+    "airflow.decorators.setup_teardown": "setup_task=setup teardown_task=teardown",
+    "airflow.decorators.short_circuit": "short_circuit_task",
+    "airflow.decorators.task_group": "task_group",
+    "airflow.hooks.base": "BaseHook",
+    "airflow.hooks.filesystem": "FSHook",
+    "airflow.hooks.package_index": "PackageIndexHook",
+    "airflow.hooks.subprocess": "SubprocessHook SubprocessResult working_directory",
+    "airflow.io.path": "ObjectStoragePath",
+    "airflow.models.abstractoperator": "AbstractOperator",
+    "airflow.models.baseoperator": """
+        BaseOperator BaseOperatorLink BaseOperatorMeta chain chain_linear cross_downstream""",
+    "airflow.models.baseoperatorlink": "BaseOperatorLink",
+    "airflow.models.mappedoperator": "MappedOperator OperatorPartial",
+    "airflow.models.operator": "Operator=AbstractOperator",
+    "airflow.models.param": "DagParam Param ParamsDict process_params",
+    "airflow.models.skipmixin": SKIPPING,
+    "airflow.models.taskmixin": "DAGNode DependencyMixin TaskMixin=DependencyMixin",
+    "airflow.notifications.basenotifier": "BaseNotifier",
+    "airflow.operators.bash": "BashOperator",
+    "airflow.operators.branch": "BaseBranchOperator BranchMixIn",
+    "airflow.operators.datetime": "BranchDateTimeOperator target_times_as_dates",
+    "airflow.operators.dummy": "DummyOperator=EmptyOperator EmptyOperator",
+    "airflow.operators.empty": "EmptyOperator",
+    "airflow.operators.latest_only": "LatestOnlyOperator",
+    "airflow.operators.python": f"{_PYTHON} is_venv_installed task=python_task",
+    "airflow.operators.smooth": "SmoothOperator",
+    "airflow.operators.subdag": "SubDagOperator",
+    "airflow.operators.trigger_dagrun": "TriggerDagRunLink TriggerDagRunOperator",
+    "airflow.operators.weekday": "BranchDayOfWeekOperator",
+    "airflow.sensors.base": "BaseSensorOperator PokeReturnValue poke_mode_only",
+    "airflow.sensors.bash": "BashSensor",
+    "airflow.sensors.date_time": "DateTimeSensor DateTimeSensorAsync",
+    "airflow.sensors.external_task": _EXTERNAL,
+    "airflow.sensors.filesystem": "FileSensor",
+    "airflow.sensors.python": "PythonSensor",
+    "airflow.sensors.time_delta": "TimeDeltaSensor TimeDeltaSensorAsync WaitSensor",
+    "airflow.sensors.time_sensor": "TimeSensor TimeSensorAsync",
+    "airflow.sensors.weekday": "DayOfWeekSensor",
+    "airflow.timetables.datasets": "DatasetOrTimeSchedule=AssetOrTimeSchedule",
+    "airflow.triggers.external_task": "DagStateTrigger WorkflowTrigger",
+    "airflow.triggers.file": "FileTrigger",
+    "airflow.triggers.temporal": "DateTimeTrigger TimeDeltaTrigger",
+    "airflow.utils.context": "Context KNOWN_CONTEXT_KEYS context_merge",
+    "airflow.utils.dag_parsing_context": "get_parsing_context",
+    "airflow.utils.dates": "days_ago",
+    "airflow.utils.decorators": "apply_defaults remove_task_decorator",
+    "airflow.utils.edgemodifier": "EdgeModifier Label",
+    "airflow.utils.log.secrets_masker": "mask_secret redact",
+    "airflow.utils.operator_helpers": """
+        KeywordParameters context_to_airflow_vars determine_kwargs make_kwargs_callable""",
+    "airflow.utils.python_virtualenv": "prepare_virtualenv remove_task_decorator write_python_script",
+    "airflow.utils.task_group": "MappedTaskGroup TaskGroup TaskGroupContext",
+    "airflow.utils.template": "literal",
+    "airflow.utils.timezone": TIMEZONE,
+    "airflow.utils.trigger_rule": "TriggerRule",
+    "airflow.utils.weekday": "WeekDay",
+    "airflow.utils.weight_rule": "WeightRule",
+    "airflow.utils.xcom": "XCOM_RETURN_KEY",
+
+    # 1.10
+    "airflow.contrib.hooks.fs_hook": "FSHook",
+    "airflow.contrib.sensors.bash_sensor": "BashSensor",
+    "airflow.contrib.sensors.file_sensor": "FileSensor",
+    "airflow.contrib.sensors.python_sensor": "PythonSensor",
+    "airflow.contrib.sensors.weekday_sensor": "DayOfWeekSensor",
+    "airflow.contrib.utils.weekday": "WeekDay",
+    "airflow.hooks": "BaseHook",
+    "airflow.hooks.base_hook": "BaseHook",
+    "airflow.operators": """
+        BaseOperator BashOperator BranchPythonOperator DummyOperator=EmptyOperator PythonOperator
+        ShortCircuitOperator""",
+    "airflow.operators.bash_operator": "BashOperator",
+    "airflow.operators.branch_operator": "BaseBranchOperator",
+    "airflow.operators.dagrun_operator": "TriggerDagRunLink TriggerDagRunOperator",
+    "airflow.operators.dummy_operator": "DummyOperator=EmptyOperator EmptyOperator",
+    "airflow.operators.latest_only_operator": "LatestOnlyOperator",
+    "airflow.operators.python_operator": _PYTHON,
+    "airflow.operators.sensors": "BaseSensorOperator ExternalTaskSensor TimeDeltaSensor TimeSensor",
+    "airflow.operators.subdag_operator": "SubDagOperator",
+    "airflow.sensors": "BaseSensorOperator",
+    "airflow.sensors.base_sensor_operator": "BaseSensorOperator",
+    "airflow.sensors.date_time_sensor": "DateTimeSensor",
+    "airflow.sensors.external_task_sensor": _EXTERNAL,
+    "airflow.sensors.time_delta_sensor": "TimeDeltaSensor",
+    "airflow.utils": "apply_defaults",
+}
