@@ -94,6 +94,8 @@ class Settings:
     default_queue = Setting("operators/default_queue", str, "default", "A task's default `queue`.")
     default_deferrable = Setting("operators/default_deferrable", flag, "False", "An operator's default `deferrable`.")
     sensor_timeout = Setting("sensors/default_timeout", seconds, "604800", "A sensor's default `timeout`.")
+    venv_install_method = Setting("standard/venv_install_method", one_of("auto", "pip", "uv"), "auto",
+        "What builds the environment of a virtualenv task. `auto` is uv if it is on `PATH`, else pip.")
     logging_level = Setting("logging/logging_level", str.upper, "INFO", "The least level that task logs keep.")
     logs_folder = Setting("logging/base_log_folder", _path, "{home}/.downwind/logs", "Where task logs go.",
         airflow_cfg=False)
