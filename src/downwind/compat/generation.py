@@ -1,0 +1,90 @@
+"""Which generation of Airflow a DAG, or a folder of them, was written for. It reads source and runs none."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from downwind.compat import clues
+from downwind.compat.clues import Clue, Generation, Reading, Strength
+
+
+def of_folder(paths: Iterable[Path]) -> Generation:
+    """2 if some of these DAG files are Airflow 2's alone and none is Airflow 3's alone."""
+    files = [file for path in paths for file in (_members(path) if path.suffix == ".zip" else [path])]
+    verdicts = {max(found)[0].generation for file in files if (found := clues_of(file))}
+    return 2 if verdicts == {2} else 3
+
+
+def clues_of(file: Path) -> list[tuple[Clue, Path]]:
+    """From a DAG file and the user's modules that it imports, directly or not, each with the file that holds it."""
+    from downwind.sdk.config import settings
+
+    roots = [file.parent, settings().dags_folder, settings().home / "config", settings().plugins_folder]
+    found: list[tuple[Clue, Path]] = []
+    files = [file]
+    for each in files:
+        reading = _read(_source(each))
+        # A module may build DAGs for other files. Those that it builds for this one speak for themselves.
+        found += [(clue, each) for clue in reading.clues if each == file or clue.strength != Strength.DAG_KEYWORD]
+        imported = (module for name in reading.imports for module in _modules(name, each, roots))
+        files += [module for module in dict.fromkeys(imported) if module not in files]
+    return found
+
+
+@lru_cache(maxsize=256)
+def _read(source: bytes) -> Reading:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Executing the file gives them.
+            return clues.read(source)
+    except (SyntaxError, ValueError, RecursionError):
+        return Reading([], [])
+
+
+def _modules(name: str, importer: Path, roots: Sequence[Path]) -> Iterator[Path]:
+    """The user's files that importing this name executes."""
+    parts = name.lstrip(".").split(".")
+    if level := len(name) - len(name.lstrip(".")):
+        roots = importer.parents[level - 1 : level]
+    elif parts[0] in ("airflow", "downwind") or parts[0] in sys.stdlib_module_names:
+        return
+    for root in dict.fromkeys(roots):
+        stems = (root.joinpath(*parts[:depth]) for depth in range(1, len(parts) + 1))
+        candidates = (file for stem in stems for file in (stem / "__init__.py", stem.with_name(f"{stem.name}.py")))
+        if files := [file for file in candidates if _source(file)]:
+            yield from files
+            return
+
+
+def _source(file: Path) -> bytes:
+    """Empty for a file that cannot be read. A path may lead into a zip."""
+    try:
+        return file.read_bytes()
+    except NotADirectoryError:
+        return _zipped_source(file)
+    except OSError:
+        return b""
+
+
+def _zipped_source(file: Path) -> bytes:
+    from zipfile import BadZipFile, ZipFile
+
+    archive = next(parent for parent in file.parents if parent.exists())
+    try:
+        with ZipFile(archive) as members:
+            return members.read(file.relative_to(archive).as_posix())
+    except (OSError, KeyError, BadZipFile):
+        return b""
+
+
+def _members(archive: Path) -> list[Path]:
+    from zipfile import BadZipFile, ZipFile
+
+    try:
+        with ZipFile(archive) as members:
+            return [archive / name for name in members.namelist() if name.endswith(".py") and "/" not in name]
+    except (OSError, BadZipFile):
+        return []
