@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import AsyncIterator, Callable, Sequence
-from datetime import timedelta
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from glob import glob
 from typing import TYPE_CHECKING, Any
 
+from downwind.operators.polling import FieldsTrigger, poll
 from downwind.sdk.exceptions import AirflowException, AirflowNotFoundException
 from downwind.sdk.hook import BaseHook
 from downwind.sdk.sensor import BaseSensorOperator, wants_deferral
-from downwind.sdk.triggers import BaseEventTrigger, BaseTrigger, TriggerEvent
+from downwind.sdk.triggers import BaseEventTrigger, TriggerEvent
 
 if TYPE_CHECKING:
     from downwind.sdk.connection import Connection
@@ -87,10 +88,7 @@ class FileSensor(BaseSensorOperator):
     def execute(self, context: Context) -> Any:
         if not self.deferrable:
             return super().execute(context)
-        if not self._guarded_poke(context):
-            trigger = _PathTrigger(self.path, self.recursive, self.poke_interval)
-            self.defer(trigger=trigger, method_name="execute_complete", timeout=timedelta(seconds=self.timeout))
-        return None
+        return self._poke_or_defer(context, _PathTrigger(self.path, self.recursive, self.poke_interval))
 
     def execute_complete(self, context: Context, event: str | bool | None = None) -> None:
         if not event:
@@ -105,68 +103,51 @@ class FileSensor(BaseSensorOperator):
             context["ti"].xcom_push(key="path", value=path)
 
 
-class FileTrigger(BaseTrigger):
+@dataclass(repr=False, eq=False)
+class FileTrigger(FieldsTrigger):
     """Fires with True once a file matches a glob."""
 
-    def __init__(self, filepath: str, recursive: bool = False, poke_interval: float = 5.0, **kwargs: Any) -> None:
-        super().__init__()
-        self.filepath = filepath
-        self.recursive = recursive
-        self.poke_interval = poke_interval
-
-    def serialize(self) -> tuple[str, dict[str, Any]]:
-        arguments = {"filepath": self.filepath, "recursive": self.recursive, "poke_interval": self.poke_interval}
-        return f"{__name__}.FileTrigger", arguments
+    filepath: str
+    recursive: bool = False
+    poke_interval: float = 5.0
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
         await self._match()
         yield TriggerEvent(True)
 
     async def _match(self) -> str:
-        return await _poll(lambda: _first_match(self.filepath, self.recursive), self.poke_interval)
+        return await poll(lambda: _first_match(self.filepath, self.recursive), self.poke_interval)
 
 
 class _PathTrigger(FileTrigger):
     """Fires with the path itself, which may be gone by the time that the sensor resumes."""
 
-    def serialize(self) -> tuple[str, dict[str, Any]]:
-        return f"{__name__}._PathTrigger", super().serialize()[1]
-
     async def run(self) -> AsyncIterator[TriggerEvent]:
         yield TriggerEvent(await self._match())
 
 
-class FileDeleteTrigger(BaseEventTrigger):
+@dataclass(repr=False, eq=False)
+class FileDeleteTrigger(FieldsTrigger, BaseEventTrigger):
     """Fires with True once a file exists, and deletes it, so that it can watch an asset."""
 
-    def __init__(self, filepath: str, poke_interval: float = 5.0, **kwargs: Any) -> None:
-        super().__init__()
-        self.filepath = filepath
-        self.poke_interval = poke_interval
-
-    def serialize(self) -> tuple[str, dict[str, Any]]:
-        return f"{__name__}.FileDeleteTrigger", {"filepath": self.filepath, "poke_interval": self.poke_interval}
+    filepath: str
+    poke_interval: float = 5.0
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
-        await _poll(lambda: _take(self.filepath), self.poke_interval)
+        await poll(lambda: _take(self.filepath), self.poke_interval)
         yield TriggerEvent(True)
 
 
-class DirectoryFileDeleteTrigger(BaseEventTrigger):
+@dataclass(repr=False, eq=False)
+class DirectoryFileDeleteTrigger(FieldsTrigger, BaseEventTrigger):
     """The same for a named file in a folder. It fires with the file's path."""
 
-    def __init__(self, *, directory: str, filename: str, poke_interval: float = 5.0) -> None:
-        super().__init__()
-        self.directory = directory
-        self.filename = filename
-        self.poke_interval = poke_interval
-
-    def serialize(self) -> tuple[str, dict[str, Any]]:
-        arguments = {"directory": self.directory, "filename": self.filename, "poke_interval": self.poke_interval}
-        return f"{__name__}.DirectoryFileDeleteTrigger", arguments
+    directory: str
+    filename: str
+    poke_interval: float = 5.0
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
-        path = await _poll(lambda: _take(os.path.join(self.directory, self.filename)), self.poke_interval)
+        path = await poll(lambda: _take(os.path.join(self.directory, self.filename)), self.poke_interval)
         yield TriggerEvent({"filepath": path})
 
 
@@ -182,13 +163,4 @@ def _take(path: str) -> str | None:
         os.remove(path)
     except FileNotFoundError:
         return None
-    return path
-
-
-async def _poll(look: Callable[[], str | None], interval: float) -> str:
-    import asyncio
-
-    # On a thread, so that a slow mount holds up no other trigger.
-    while not (path := await asyncio.to_thread(look)):
-        await asyncio.sleep(interval)
     return path

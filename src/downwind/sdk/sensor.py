@@ -27,6 +27,7 @@ from downwind.sdk.operator import BaseOperator
 
 if TYPE_CHECKING:
     from downwind.sdk.context import Context
+    from downwind.sdk.triggers import BaseTrigger
 
 _MOST_DOUBLINGS = 64
 
@@ -110,7 +111,7 @@ class BaseSensorOperator(BaseOperator):
             watch = self._news_to_watch(datetime.now(UTC))
             if answer := self._guarded_poke(context):
                 self.log.info("Success criteria met. Exiting.")
-                return answer.xcom_value if isinstance(answer, PokeReturnValue) else None
+                return _result(answer)
             if elapsed() > self.timeout:
                 self._time_out(elapsed())
             self._rest(context, self._get_next_poke_interval(started_at, elapsed, number), watch)
@@ -126,6 +127,12 @@ class BaseSensorOperator(BaseOperator):
             if isinstance(error, TaskDeferralTimeout) and self.dag.generation == 3:
                 raise AirflowSensorTimeout(f"Sensor has timed out: {error}") from error
             raise
+
+    def _poke_or_defer(self, context: Context, trigger: BaseTrigger) -> Any:
+        """Leave the wait to a trigger, and go on in `execute_complete`, unless there is nothing to wait for."""
+        if answer := self._guarded_poke(context):
+            return _result(answer)
+        self.defer(trigger=trigger, method_name="execute_complete", timeout=timedelta(seconds=self.timeout))
 
     def _guarded_poke(self, context: Context) -> bool | PokeReturnValue:
         try:
@@ -174,6 +181,10 @@ class BaseSensorOperator(BaseOperator):
         jitter = zlib.crc32(f"{self.dag_id} {self.task_id} {started_at} {poke_count}".encode()) % least
         seconds = min(least + jitter, max(self.timeout - run_duration(), 0))
         return min(seconds, self.max_wait.total_seconds()) if self.max_wait else seconds
+
+
+def _result(answer: object) -> Any:
+    return answer.xcom_value if isinstance(answer, PokeReturnValue) else None
 
 
 def _seconds(argument: str, value: object) -> float:

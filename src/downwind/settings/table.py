@@ -100,6 +100,21 @@ class Settings:
     logs_folder = Setting("logging/base_log_folder", _path, "{home}/.downwind/logs", "Where task logs go.",
         airflow_cfg=False)
 
+    email_backend = Setting("email/email_backend", optional(str), "", "The function that sends email. Unset, SMTP.")
+    email_conn_id = Setting("email/email_conn_id", str, "smtp_default", "The Connection that email is sent with.")
+    email_from = Setting("email/from_email", optional(str), "", "The sender of email.")
+    email_ssl_context = Setting("email/ssl_context", one_of("default", "none"), "default",
+        "`none` leaves the mail server's certificate unchecked.")
+    smtp_host = Setting("smtp/smtp_host", str, "localhost",
+        "The mail server. While this and the port are unchanged, the Connection's host is used if it has one.")
+    smtp_port = Setting("smtp/smtp_port", count, "25", "The mail server's port.")
+    smtp_starttls = Setting("smtp/smtp_starttls", flag, "True", "Whether to turn to TLS after connecting.")
+    smtp_ssl = Setting("smtp/smtp_ssl", flag, "False", "Whether to use TLS from the start.")
+    smtp_mail_from = Setting("smtp/smtp_mail_from", str, "airflow@example.com",
+        "The sender of email over SMTP. Once changed, it outweighs `[email] from_email`.")
+    smtp_timeout = Setting("smtp/smtp_timeout", seconds, "30", "Seconds to wait for the mail server.")
+    smtp_retry_limit = Setting("smtp/smtp_retry_limit", count, "5", "Times to connect again if the server hangs up.")
+
     host = Setting("api/host", str, "127.0.0.1", "The address that the API listens on.", airflow_cfg=False)
     port = Setting("api/port", count, "8080", "The port that it listens on.", formerly="webserver/web_server_port")
     public_url = Setting("api/base_url", optional(str), "", "The address that users reach it by, for links.",

@@ -1,0 +1,1 @@
+"""SQL on PostgreSQL and SQLite. The official provider packages take the place of these once installed."""
