@@ -99,7 +99,7 @@ class TaskDeferralError(AirflowException):
     """The trigger that a task waited for failed."""
 
 
-class TaskDeferralTimeout(AirflowException):
+class TaskDeferralTimeout(TaskDeferralError):
     """The trigger that a task waited for did not fire in time."""
 
 

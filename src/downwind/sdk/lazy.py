@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from copy import copy, deepcopy
+from types import CodeType
 from typing import Any
 
 _PENDING = object()
@@ -50,3 +52,16 @@ for _function in (str, repr, bool, hash, format, len, iter, int, copy, deepcopy)
     _forward(_function.__name__, _function)
 _forward("radd", lambda value, other: other + value)
 _forward("rsub", lambda value, other: other - value)
+
+
+def resolve_named(function: Callable[..., Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+    """Keywords to call it with. Those that its code spells out are real values, so that `is None` works on them."""
+    waiting = [key for key, value in kwargs.items() if type(value) is Lazy]
+    words = _words_in(getattr(inspect.unwrap(function), "__code__", None)) if waiting else set()
+    return {**kwargs, **{key: unwrap(kwargs[key]) for key in waiting if key in words}}
+
+
+def _words_in(code: object) -> set[object]:
+    if isinstance(code, CodeType):
+        return {*code.co_varnames, *_words_in(code.co_consts)}
+    return {word for item in code for word in _words_in(item)} if isinstance(code, tuple) else {code}

@@ -1,0 +1,59 @@
+"""Doing an errand in a fresh process: callbacks that no live task can call, and questions to a user's timetable."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from downwind.core.errands import InferInterval, Job, PlanRuns, RunCallback, TaskCallback
+from downwind.sdk import callbacks, generation
+from downwind.sdk.callbacks import run_events_of
+from downwind.sdk.context import Context, set_current_context
+from downwind.sdk.context_keys import adopt, run_context
+from downwind.sdk.dag_run import DagRun
+from downwind.sdk.failures import exception_of
+from downwind.sdk.log import task_log
+from downwind.sdk.task_instance import TaskInstance
+from downwind.sdk.timetables import infer_interval, plan_runs
+
+__all__ = ["perform", "run_events_of"]
+
+
+def perform(dag: Any, job: Job) -> object:
+    match job:
+        case PlanRuns():
+            return plan_runs(dag.timetable, job.last, job.bounds, job.limit)
+        case InferInterval():
+            return infer_interval(dag.timetable, job.moment)
+        case TaskCallback():
+            with generation.running(dag):
+                _task_callback(dag, job)
+        case RunCallback():
+            with generation.running(dag):
+                _run_callback(dag, job)
+    return None
+
+
+def _context_of(ti: TaskInstance) -> Context:
+    context = ti.get_template_context()
+    # What a mapped task was expanded over may be gone by now. Its callbacks are still there to be called.
+    with suppress(Exception), set_current_context(context):
+        adopt(context, ti.task.for_execution(context))
+    return context
+
+
+def _task_callback(dag: Any, job: TaskCallback) -> None:
+    ti = TaskInstance.of(job.instance, DagRun(job.run, dag))
+    if ti.task is None:
+        task_log.warning("The task %r is no longer in its DAG, so its callbacks were not called.", ti.task_id)
+        return
+    error = job.instance.error if job.event in ("failure", "retry") else None
+    callbacks.task_ended(job.event, _context_of(ti), exception_of(error) if error else None)
+
+
+def _run_callback(dag: Any, job: RunCallback) -> None:
+    run = DagRun(job.run, dag)
+    ti = TaskInstance.of(job.instance, run) if job.instance else None
+    context = _context_of(ti) if ti and ti.task else run_context(dag, run)
+    context["reason"] = job.reason
+    callbacks.run_changed(job.event, context)

@@ -1,0 +1,95 @@
+"""The secrets backend that reads JSON, YAML or `.env` files."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+from downwind.sdk.connection import Connection
+from downwind.sdk.exceptions import AirflowFileParseException, AirflowUnsupportedFileTypeException
+from downwind.sdk.log import LoggingMixin
+from downwind.sdk.secrets import BaseSecretsBackend
+
+
+def _parse_env(text: str, path: Path) -> dict[str, str]:
+    entries: dict[str, str] = {}
+    for number, line in enumerate(text.splitlines(), 1):
+        if not line.strip() or line.lstrip().startswith("#"):
+            continue
+        key, equals, value = line.partition("=")
+        if not (equals and key.strip()):
+            raise AirflowFileParseException(f"Line {number} of {path} is not of the form NAME=value.")
+        if key.strip() in entries:
+            raise AirflowFileParseException(f"Line {number} of {path} sets {key.strip()!r} a second time.")
+        entries[key.strip()] = value
+    return entries
+
+
+def _parse_yaml(text: str, path: Path) -> Any:
+    import yaml
+
+    try:
+        return yaml.safe_load(text)
+    except yaml.MarkedYAMLError as error:  # Its own message quotes the line, secret and all.
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise AirflowFileParseException(f"Line {line} of {path} is not valid YAML: {error.problem}") from None
+
+
+def _parse_json(text: str, path: Path) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise AirflowFileParseException(f"Line {error.lineno} of {path} is not valid JSON: {error.msg}") from None
+
+
+_PARSERS = {"env": _parse_env, "json": _parse_json, "yaml": _parse_yaml, "yml": _parse_yaml}
+
+
+def load_variables(file_path: str) -> dict[str, Any]:
+    path = Path(file_path).expanduser()
+    parse = _PARSERS.get(path.name.rpartition(".")[2].lower())
+    if parse is None:
+        raise AirflowUnsupportedFileTypeException(f"The name of {path} must end in .json, .yaml, .yml or .env.")
+    entries = parse(path.read_text("utf-8-sig"), path) or {}
+    if not isinstance(entries, dict):
+        raise AirflowFileParseException(f"{path} must map names to values.")
+    return entries
+
+
+def load_connections_dict(file_path: str) -> dict[str, Connection]:
+    return {conn_id: _connection(conn_id, entry) for conn_id, entry in load_variables(file_path).items()}
+
+
+def _connection(conn_id: str, entry: Any) -> Connection:
+    if isinstance(entry, list) and len(entry) == 1:
+        entry = entry[0]
+    if isinstance(entry, dict):
+        entry = json.dumps({"extra" if name == "extra_dejson" else name: value for name, value in entry.items()})
+    if not isinstance(entry, str):
+        raise AirflowFileParseException(f"The Connection {conn_id!r} must be one URI, or one object of fields.")
+    return BaseSecretsBackend().deserialize_connection(conn_id, entry)
+
+
+class LocalFilesystemBackend(BaseSecretsBackend, LoggingMixin):
+    """The files are read at each look-up, so an edit needs no restart."""
+
+    def __init__(
+        self,
+        variables_file_path: str | None = None,
+        connections_file_path: str | None = None,
+        configs_file_path: str | None = None,
+    ) -> None:
+        self.variables_file = variables_file_path
+        self.connections_file = connections_file_path
+        self.configs_file = configs_file_path
+
+    def get_connection(self, conn_id: str, team_name: str | None = None) -> Connection | None:
+        entry = load_variables(self.connections_file).get(conn_id) if self.connections_file else None
+        return None if entry is None else _connection(conn_id, entry)
+
+    def get_variable(self, key: str, team_name: str | None = None) -> Any:
+        return load_variables(self.variables_file).get(key) if self.variables_file else None
+
+    def get_config(self, key: str) -> Any:
+        return load_variables(self.configs_file).get(key) if self.configs_file else None
