@@ -9,10 +9,10 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from enum import IntEnum
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-Generation = Literal[2, 3]
+from downwind.core.spec import Generation
+from downwind.sdk.generation import DECISIVE, STRONG, WEAK
 
 # A module, a package, or `module.name`, each without the leading `airflow.`.
 _IMPORTS: dict[Generation, re.Pattern[str]] = {
@@ -46,17 +46,8 @@ _JINJA_VARIABLE = re.compile(r"""'[^']*'|"[^"]*"|(?<![.\w])(\w+)\b(?!\s*=[^=])""
 _JINJA_MAY_DEFINE = re.compile(r"\{%-?\s*(set|for|macro|with|raw)\b|\{#|\bdefined\b|\|\s*(default|d)\b")
 
 
-class Strength(IntEnum):
-    """A file with clues to both generations is halfway through a migration, and its strongest clue decides."""
-
-    CONTEXT_KEY = 1
-    OLD_IMPORT = 2
-    NEW_IMPORT = 3
-    DAG_KEYWORD = 4
-
-
 class Clue(NamedTuple):
-    strength: Strength
+    weight: int
     generation: Generation
     what: str
     line: int
@@ -105,8 +96,7 @@ def _import_clues(name: str, line: int) -> Iterator[Clue]:
     package, _, rest = name.partition(".")
     for generation, pattern in _IMPORTS.items():
         if package == "airflow" and pattern.match(rest):
-            strength = Strength.NEW_IMPORT if generation == 3 else Strength.OLD_IMPORT
-            yield Clue(strength, generation, f"imports {name}", line)
+            yield Clue(STRONG, generation, f"imports {name}", line)
 
 
 def _callee(node: ast.expr) -> str:
@@ -128,10 +118,10 @@ class _Expressions:
         for node in self._nodes:
             if isinstance(node, ast.Call) and _callee(node) in ("DAG", "dag"):
                 for name in (keyword.arg for keyword in node.keywords if keyword.arg in _DAG_KEYWORDS):
-                    yield Clue(Strength.DAG_KEYWORD, _DAG_KEYWORDS[name], f"passes {name}= to a DAG", node.lineno)
+                    yield Clue(DECISIVE, _DAG_KEYWORDS[name], f"passes {name}= to a DAG", node.lineno)
             for key in self._keys_needed_by(node):
                 if key in _CONTEXT_KEYS and key not in self._supplied:
-                    yield Clue(Strength.CONTEXT_KEY, _CONTEXT_KEYS[key], f"uses {key}", node.lineno)
+                    yield Clue(WEAK, _CONTEXT_KEYS[key], f"uses {key}", node.lineno)
 
     def _keys_needed_by(self, node: ast.expr) -> list[str]:
         match node:

@@ -11,7 +11,8 @@ from opcode import opmap
 from types import FrameType, ModuleType
 from typing import Any
 
-from downwind.compat import refusals, tables
+from downwind.compat import generation, refusals, tables
+from downwind.sdk import generation as sdk_generation
 
 
 def install() -> None:
@@ -24,6 +25,7 @@ def install() -> None:
         )
     if Finder not in sys.meta_path:
         sys.meta_path.insert(0, Finder)
+    sdk_generation.source_evidence = generation.of_dag
 
 
 def resolve(target: str) -> Any:
@@ -85,6 +87,8 @@ class Finder:
     def create_module(spec: ModuleSpec) -> ModuleType:
         module = ServedModule(spec.name, "Served by Downwind.")
         rows = tables.rows(spec.name)
+        if spec.name in tables.ON_OFFICIAL_SQL and is_installed("common.sql"):
+            rows |= tables.ON_OFFICIAL_SQL[spec.name]
         vars(module).update(_rows=rows, __all__=[name for name in rows if not name.startswith("_")])
         return module
 

@@ -7,30 +7,43 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from downwind.compat import clues
-from downwind.compat.clues import Clue, Generation, Reading, Strength
+from downwind.compat.clues import Reading
+from downwind.core.spec import Generation
+from downwind.sdk.config import settings
+from downwind.sdk.generation import DECISIVE, Evidence, judge
+
+if TYPE_CHECKING:
+    from downwind.sdk.dag import DAG
 
 
 def of_folder(paths: Iterable[Path]) -> Generation:
     """2 if some of these DAG files are Airflow 2's alone and none is Airflow 3's alone."""
     files = [file for path in paths for file in (_members(path) if path.suffix == ".zip" else [path])]
-    verdicts = {max(found)[0].generation for file in files if (found := clues_of(file))}
+    verdicts = {judge(evidence).generation for file in files if (evidence := of_file(file))}
     return 2 if verdicts == {2} else 3
 
 
-def clues_of(file: Path) -> list[tuple[Clue, Path]]:
-    """From a DAG file and the user's modules that it imports, directly or not, each with the file that holds it."""
-    from downwind.sdk.config import settings
+def of_dag(dag: DAG) -> list[Evidence]:
+    return of_file(Path(dag.fileloc))
 
-    roots = [file.parent, settings().dags_folder, settings().home / "config", settings().plugins_folder]
-    found: list[tuple[Clue, Path]] = []
-    files = [file]
-    for each in files:
-        reading = _read(_source(each))
-        # A module may build DAGs for other files. Those that it builds for this one speak for themselves.
-        found += [(clue, each) for clue in reading.clues if each == file or clue.strength != Strength.DAG_KEYWORD]
-        imported = (module for name in reading.imports for module in _modules(name, each, roots))
+
+def of_file(dag_file: Path) -> list[Evidence]:
+    """What the file shows, and the user's modules that it imports, directly or not."""
+    roots = [dag_file.parent, settings().dags_folder, settings().home / "config", settings().plugins_folder]
+    found: list[Evidence] = []
+    files = [dag_file]
+    for file in files:
+        reading = _read(_source(file))
+        found += [
+            Evidence(clue.generation, f"{file.name} {clue.what} on line {clue.line}", clue.weight)
+            for clue in reading.clues
+            # A module may build DAGs for other files. One that it builds for this file records its own arguments.
+            if file == dag_file or clue.weight != DECISIVE
+        ]
+        imported = (module for name in reading.imports for module in _modules(name, file, roots))
         files += [module for module in dict.fromkeys(imported) if module not in files]
     return found
 

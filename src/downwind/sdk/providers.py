@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import logging
-import pkgutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
+
+from downwind.sdk.importing import import_string
 
 # By their public paths, which lead to the official class once its package is installed.
 _BUILT_IN_HOOKS = {
@@ -18,17 +19,12 @@ _BUILT_IN_HOOKS = {
     "smtp": "airflow.providers.smtp.hooks.smtp.SmtpHook",
     "sqlite": "airflow.providers.sqlite.hooks.sqlite.SqliteHook",
 }
-_BUILT_IN_DECORATORS = {
-    "bash": "bash_task",
-    "branch": "branch_task",
-    "branch_external_python": "branch_external_python_task",
-    "branch_virtualenv": "branch_virtualenv_task",
-    "external_python": "external_python_task",
-    "python": "python_task",
-    "sensor": "sensor_task",
-    "short_circuit": "short_circuit_task",
-    "stub": "stub",
-    "virtualenv": "virtualenv_task",
+_BUILT_IN_DECORATORS = {"stub": "downwind.operators.decorators.stub"} | {
+    name: f"downwind.operators.decorators.{name}_task"
+    for name in (
+        *("bash", "python", "sensor", "short_circuit", "virtualenv", "external_python"),
+        *("branch", "branch_virtualenv", "branch_external_python"),
+    )
 }
 _ALWAYS_BUILT_IN = "apache-airflow-providers-standard"
 
@@ -70,16 +66,18 @@ def hook_paths() -> dict[str, str]:
 
 
 def hook_class(conn_type: str) -> type[Any] | None:
-    return _load(_BUILT_IN_HOOKS.get(conn_type) or hook_paths().get(conn_type))  # type: ignore[no-any-return]
+    path = _BUILT_IN_HOOKS.get(conn_type) or hook_paths().get(conn_type)  # A built-in one spares the search.
+    return import_string(path) if path else None
+
+
+def decorator_paths() -> dict[str, str]:
+    return {entry["name"]: entry["class-name"] for _, entry in declared("task-decorators")} | _BUILT_IN_DECORATORS
 
 
 def task_decorator(name: str) -> Callable[..., Any] | None:
     """What `@task.NAME` stands for."""
-    if name in _BUILT_IN_DECORATORS:
-        path: str | None = f"downwind.operators.decorators.{_BUILT_IN_DECORATORS[name]}"
-    else:
-        path = next((entry["class-name"] for _, entry in declared("task-decorators") if entry["name"] == name), None)
-    return _load(path)  # type: ignore[no-any-return]
+    path = _BUILT_IN_DECORATORS.get(name) or decorator_paths().get(name)
+    return import_string(path) if path else None
 
 
 def config_default(section: str, key: str) -> str | None:
@@ -95,7 +93,3 @@ def config_defaults() -> dict[str, dict[str, str]]:
                 if option.get("default") is not None:
                     defaults.setdefault(section, {})[key] = str(option["default"])
     return defaults
-
-
-def _load(path: str | None) -> Any:
-    return pkgutil.resolve_name(":".join(path.rsplit(".", 1))) if path else None

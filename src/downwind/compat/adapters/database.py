@@ -61,29 +61,35 @@ def provide_session(func: Callable[..., T]) -> Callable[..., T]:
     return with_session
 
 
+class _Member:
+    """A column or a class method. Files name columns at top level, in lists for a later query."""
+
+    def __init__(self, name: str, instead: str) -> None:
+        self._name = name
+        self._instead = instead
+
+    def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
+        raise NoDatabase(f"`{self._name}`", self._instead)
+
+    __call__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __bool__ = _refuse
+    in_ = notin_ = is_ = isnot = like = asc = desc = _refuse
+    __hash__ = object.__hash__
+
+
 class _Table(type):
-    """Both a column and a class method refuse, as does making a row."""
+    _instead: str
 
-    instead: str
-
-    def __getattr__(cls, name: str) -> NoReturn:
-        if name.startswith("_"):
+    def __getattr__(cls, name: str) -> _Member:
+        if name.startswith("__"):
             raise AttributeError(name)
-        raise NoDatabase(f"`{cls.__name__}.{name}`", cls.instead)
+        return _Member(f"{cls.__name__}.{name}", cls._instead)
 
     def __call__(cls, *args: object, **kwargs: object) -> NoReturn:
-        raise NoDatabase(f"`{cls.__name__}`", cls.instead)
+        raise NoDatabase(f"`{cls.__name__}`", cls._instead)
 
 
 def _table(name: str, instead: str) -> _Table:
-    return _Table(name, (), {"instead": instead, "__module__": __name__})
-
-
-def _refusing(name: str, instead: str) -> Callable[..., NoReturn]:
-    def refuse(*args: object, **kwargs: object) -> NoReturn:
-        raise NoDatabase(f"`{name}`", instead)
-
-    return refuse
+    return _Table(name, (), {"_instead": instead, "__module__": __name__})
 
 
 AssetModel = _table("AssetModel", f"{_REST}/assets")
@@ -105,5 +111,6 @@ TaskFail = _table("TaskFail", f"a task instance's tries, from {_REST}")
 TaskReschedule = _table("TaskReschedule", f"a task instance, from {_REST}")
 Trigger = _table("Trigger", f"a task instance, from {_REST}")
 
-clear_task_instances = _refusing("clear_task_instances", f"{_REST}/dags/DAG_ID/clearTaskInstances")
-merge_conn = _refusing("merge_conn", f"an AIRFLOW_CONN_* variable or {_REST}/connections")
+clear_task_instances = _Member("clear_task_instances", f"{_REST}/dags/DAG_ID/clearTaskInstances")
+merge_conn = _Member("merge_conn", f"an AIRFLOW_CONN_* variable or {_REST}/connections")
+initdb = _Member("initdb", "nothing: Downwind sets its own database up")

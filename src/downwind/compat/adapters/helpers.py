@@ -11,7 +11,6 @@ from functools import partial, reduce
 from itertools import filterfalse, tee
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from downwind.sdk.exceptions import AirflowException
 from downwind.sdk.notset import NOTSET
 
 if TYPE_CHECKING:
@@ -21,18 +20,6 @@ T = TypeVar("T")
 S = TypeVar("S")
 
 md5 = partial(hashlib.md5, usedforsecurity=False)
-
-
-def apply_defaults(constructor: T) -> T:
-    """Every operator's constructor takes its defaults without this."""
-    return constructor
-
-
-def validate_key(k: str, max_length: int = 250) -> None:
-    if not isinstance(k, str):
-        raise TypeError(f"A key must be a string, not {k!r}.")
-    if len(k) > max_length or not re.fullmatch(r"[\w.-]+", k):
-        raise AirflowException(f"The key {k!r} must be 1 to {max_length} letters, digits, dashes, dots or underscores.")
 
 
 def is_container(obj: object) -> bool:

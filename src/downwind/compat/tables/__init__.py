@@ -5,9 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache
 
-from downwind.compat.tables import airflow2, airflow3, homes, moved, providers
+from downwind.compat.tables import airflow2, airflow3, dropped, homes, moved, moved_google, providers
 
 PROVIDERS = "airflow.providers"
+# Rows that apply while a database's hook is still ours and common.sql is already the official package.
+ON_OFFICIAL_SQL = {
+    f"{PROVIDERS}.postgres.hooks.postgres": {"PostgresHook": "downwind.compat.adapters.sql_hooks:PostgresHook"},
+    f"{PROVIDERS}.sqlite.hooks.sqlite": {"SqliteHook": "downwind.compat.adapters.sql_hooks:SqliteHook"},
+}
 
 _OURS = {
     **airflow3.MODULES,
@@ -15,7 +20,10 @@ _OURS = {
     **{f"{PROVIDERS}.{module}": names for module, names in providers.STANDARD.items()},
 }
 _BUILT_IN = {f"{PROVIDERS}.{module}": names for module, names in providers.BUILT_IN.items()}
-_MOVED = {f"airflow.{module}": names for module, names in moved.MOVED.items()}
+_MOVED = {
+    **{f"airflow.{module}": names for module, names in (moved.MOVED | moved_google.MOVED).items()},
+    **{f"{PROVIDERS}.{module}": names for module, names in dropped.DROPPED.items()},
+}
 
 
 def rows(module: str, *, built_in: bool = True) -> dict[str, str]:

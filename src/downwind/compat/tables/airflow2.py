@@ -1,6 +1,6 @@
 """Modules that Airflow 2 or 1.10 has and that Airflow 3 has dropped or deprecated."""
 
-from downwind.compat.tables.homes import SKIPPING, TIMEZONE
+from downwind.compat.tables.homes import ASSET_ACCESSORS, LINEAGE, SKIPPING, TASK_DEFAULTS, TIMEZONE
 
 # fmt: off
 _PYTHON = """
@@ -32,20 +32,27 @@ MODULES = {
     "airflow.hooks.package_index": "PackageIndexHook",
     "airflow.hooks.subprocess": "SubprocessHook SubprocessResult working_directory",
     "airflow.io.path": "ObjectStoragePath",
-    "airflow.models.abstractoperator": "AbstractOperator",
+    "airflow.jobs.base_job": "BaseJob=Job",
+    "airflow.lineage.entities": "Column File Table Tag User",
+    "airflow.lineage.hook": f"DatasetLineageInfo=AssetLineageInfo {LINEAGE}",
+    "airflow.models.abstractoperator": f"AbstractOperator {TASK_DEFAULTS}",
     "airflow.models.baseoperator": """
         BaseOperator BaseOperatorLink BaseOperatorMeta chain chain_linear cross_downstream""",
     "airflow.models.baseoperatorlink": "BaseOperatorLink",
+    "airflow.models.dataset": "DatasetEvent=AssetEvent DatasetModel=AssetModel",
     "airflow.models.mappedoperator": "MappedOperator OperatorPartial",
     "airflow.models.operator": "Operator=AbstractOperator",
     "airflow.models.param": "DagParam Param ParamsDict process_params",
     "airflow.models.skipmixin": SKIPPING,
+    "airflow.models.slamiss": "SlaMiss",
+    "airflow.models.taskfail": "TaskFail",
     "airflow.models.taskmixin": "DAGNode DependencyMixin TaskMixin=DependencyMixin",
     "airflow.notifications.basenotifier": "BaseNotifier",
     "airflow.operators.bash": "BashOperator",
     "airflow.operators.branch": "BaseBranchOperator BranchMixIn",
     "airflow.operators.datetime": "BranchDateTimeOperator target_times_as_dates",
     "airflow.operators.dummy": "DummyOperator=EmptyOperator EmptyOperator",
+    "airflow.operators.email": "EmailOperator=BackendEmailOperator",
     "airflow.operators.empty": "EmptyOperator",
     "airflow.operators.latest_only": "LatestOnlyOperator",
     "airflow.operators.python": f"{_PYTHON} is_venv_installed task=python_task",
@@ -66,24 +73,29 @@ MODULES = {
     "airflow.triggers.external_task": "DagStateTrigger WorkflowTrigger",
     "airflow.triggers.file": "FileTrigger",
     "airflow.triggers.temporal": "DateTimeTrigger TimeDeltaTrigger",
-    "airflow.utils.context": "Context KNOWN_CONTEXT_KEYS context_merge",
+    "airflow.utils.context": f"""
+        AirflowContextDeprecationWarning ConnectionAccessor Context KNOWN_CONTEXT_KEYS VariableAccessor
+        context_copy_partial context_get_outlet_events context_merge {ASSET_ACCESSORS}""",
     "airflow.utils.dag_parsing_context": "get_parsing_context",
-    "airflow.utils.dates": "days_ago",
+    "airflow.utils.dates": "cron_presets date_range days_ago parse_execution_date timezone=airflow.utils.timezone:",
     "airflow.utils.decorators": "apply_defaults remove_task_decorator",
     "airflow.utils.edgemodifier": "EdgeModifier Label",
-    "airflow.utils.log.secrets_masker": "mask_secret redact",
+    "airflow.utils.log.secrets_masker": "mask_secret redact should_hide_value_for_key",
     "airflow.utils.operator_helpers": """
-        KeywordParameters context_to_airflow_vars determine_kwargs make_kwargs_callable""",
+        AIRFLOW_VAR_NAME_FORMAT_MAPPING ExecutionCallableRunner=create_executable_runner KeywordParameters
+        context_to_airflow_vars determine_kwargs make_kwargs_callable""",
     "airflow.utils.python_virtualenv": "prepare_virtualenv remove_task_decorator write_python_script",
     "airflow.utils.task_group": "MappedTaskGroup TaskGroup TaskGroupContext",
     "airflow.utils.template": "literal",
+    "airflow.utils.timeout": "timeout",
     "airflow.utils.timezone": TIMEZONE,
     "airflow.utils.trigger_rule": "TriggerRule",
     "airflow.utils.weekday": "WeekDay",
     "airflow.utils.weight_rule": "WeightRule",
-    "airflow.utils.xcom": "XCOM_RETURN_KEY",
+    "airflow.utils.xcom": "MAX_XCOM_SIZE XCOM_RETURN_KEY",
 
     # 1.10
+    "airflow.api.common.experimental.trigger_dag": "trigger_dag",
     "airflow.contrib.hooks.fs_hook": "FSHook",
     "airflow.contrib.sensors.bash_sensor": "BashSensor",
     "airflow.contrib.sensors.file_sensor": "FileSensor",
@@ -92,6 +104,7 @@ MODULES = {
     "airflow.contrib.utils.weekday": "WeekDay",
     "airflow.hooks": "BaseHook",
     "airflow.hooks.base_hook": "BaseHook",
+    "airflow.jobs": "BaseJob=Job",
     "airflow.operators": """
         BaseOperator BashOperator BranchPythonOperator DummyOperator=EmptyOperator PythonOperator
         ShortCircuitOperator""",
@@ -99,6 +112,7 @@ MODULES = {
     "airflow.operators.branch_operator": "BaseBranchOperator",
     "airflow.operators.dagrun_operator": "TriggerDagRunLink TriggerDagRunOperator",
     "airflow.operators.dummy_operator": "DummyOperator=EmptyOperator EmptyOperator",
+    "airflow.operators.email_operator": "EmailOperator=BackendEmailOperator",
     "airflow.operators.latest_only_operator": "LatestOnlyOperator",
     "airflow.operators.python_operator": _PYTHON,
     "airflow.operators.sensors": "BaseSensorOperator ExternalTaskSensor TimeDeltaSensor TimeSensor",

@@ -3,19 +3,25 @@
 # fmt: off
 EXCEPTIONS = """
     AirflowBadRequest AirflowClusterPolicyError AirflowClusterPolicySkipDag AirflowClusterPolicyViolation
-    AirflowConfigException AirflowDagCycleException AirflowDagDuplicatedIdException AirflowException
-    AirflowFailException AirflowNotFoundException AirflowOptionalProviderFeatureException
-    AirflowProviderDeprecationWarning AirflowRescheduleException AirflowRuntimeError AirflowSensorTimeout
-    AirflowSkipException AirflowTaskTerminated AirflowTaskTimeout AirflowTimetableInvalid DagNotFound
-    DagRunAlreadyExists DagRunNotFound DeserializingResultError DuplicateTaskIdFound FailFastDagInvalidTriggerRule
-    NodeNotFound ParamValidationError PoolNotFound RemovedInAirflow3Warning RemovedInAirflow4Warning
-    SerializationError TaskAlreadyInTaskGroup TaskDeferralError TaskDeferralTimeout TaskDeferred TaskInstanceNotFound
-    TaskNotFound UnmappableXComTypePushed XComForMappingNotPushed XComNotFound
+    AirflowConfigException AirflowContextDeprecationWarning AirflowDagCycleException AirflowDagDuplicatedIdException
+    AirflowDagInconsistent AirflowException AirflowFailException AirflowFileParseException
+    AirflowInactiveAssetInInletOrOutletException AirflowInternalRuntimeError AirflowNotFoundException
+    AirflowOptionalProviderFeatureException AirflowProviderDeprecationWarning AirflowRescheduleException
+    AirflowRuntimeError AirflowSecretsBackendAccessDenied AirflowSensorTimeout AirflowSkipException
+    AirflowTaskTerminated AirflowTaskTimeout AirflowTimetableInvalid AirflowUnsupportedFileTypeException
+    ConnectionNotUnique DagCodeNotFound DagNotFound DagRunAlreadyExists DagRunNotFound DagRunTriggerException
+    DagRunTypeNotAllowed DeserializationError DeserializingResultError DownstreamTasksSkipped DuplicateTaskIdFound
+    ErrorType FailFastDagInvalidTriggerRule FailStopDagInvalidTriggerRule InvalidStatsNameException NodeNotFound
+    NotMapped ParamValidationError PodMutationHookException PodReconciliationError PoolNotFound
+    RemovedInAirflow3Warning RemovedInAirflow4Warning SerializationError TaskAlreadyInTaskGroup TaskAwaitingInput
+    TaskDeferralError TaskDeferralTimeout TaskDeferred TaskInstanceNotFound TaskNotFound UnknownExecutorException
+    UnmappableOperator UnmappableXComLengthPushed UnmappableXComTypePushed VariableNotUnique XComForMappingNotPushed
+    XComNotFound
 """
 STANDARD_EXCEPTIONS = """
     AirflowExternalTaskSensorException DuplicateStateError ExternalDagDeletedError ExternalDagFailedError
     ExternalDagNotFoundError ExternalTaskFailedError ExternalTaskGroupFailedError ExternalTaskGroupNotFoundError
-    ExternalTaskNotFoundError
+    ExternalTaskNotFoundError HITLRejectException HITLTimeoutError HITLTriggerEventError
 """
 TIMEZONE = """
     coerce_datetime convert_to_utc datetime from_timestamp is_localized is_naive local_timezone make_aware make_naive
@@ -25,65 +31,80 @@ MACROS = "datetime_diff_for_humans ds_add ds_format ds_format_locale"
 SKIPPING = "SkipMixin XCOM_SKIPMIXIN_FOLLOWED XCOM_SKIPMIXIN_KEY XCOM_SKIPMIXIN_SKIPPED"
 EMAIL = "build_mime_message get_email_address_list send_email send_email_smtp send_mime_email"
 TRIGGERS = """
-    BaseEventTrigger BaseTrigger StartTriggerArgs TaskFailedEvent TaskSkippedEvent TaskSuccessEvent TriggerEvent
+    BaseEventTrigger BaseTaskEndEvent BaseTrigger StartTriggerArgs TaskFailedEvent TaskSkippedEvent TaskSuccessEvent
+    TriggerEvent
 """
 SQL_HANDLERS = "fetch_all_handler fetch_one_handler return_single_query_results"
 SQL_CHECKS = "SQLCheckOperator SQLIntervalCheckOperator SQLThresholdCheckOperator SQLValueCheckOperator"
 HELPERS = """
     as_flattened_list as_tuple at_most_one chunks convert_camel_to_snake exactly_one is_container merge_dicts
     parse_template_string partition prune_dict reduce_in_chunks render_template_as_native render_template_to_string
-    validate_key
 """
 TABLE_MODELS = """
-    Base DagModel DagPickle DagTag DagWarning Log Pool RenderedTaskInstanceFields SlaMiss TaskFail TaskReschedule
-    Trigger
+    Base DagModel DagPickle DagTag DagWarning ID_LEN Job Log Pool RenderedTaskInstanceFields SlaMiss TaskFail
+    TaskReschedule Trigger clear_task_instances
 """
+LINEAGE = "HookLineage HookLineageCollector HookLineageReader NoOpCollector get_hook_lineage_collector"
+CONF_FUNCTIONS = "get getboolean getfloat getint getsection has_option get_airflow_home"
+SETTINGS = "AIRFLOW_HOME DAGS_FOLDER LOGGING_LEVEL LOG_FORMAT PLUGINS_FOLDER SIMPLE_LOG_FORMAT TIMEZONE"
+TASK_DEFAULTS = "DEFAULT_OWNER DEFAULT_QUEUE DEFAULT_RETRIES"
+ASSET_ACCESSORS = """
+    InletEventsAccessor InletEventsAccessors OutletEventAccessor OutletEventAccessors TriggeringAssetEventsAccessor
+"""
+XCOM_ARGS = "ConcatXComArg MapXComArg PlainXComArg XComArg ZipXComArg"
 
 HOMES = {
-    "core.spec": "TriggerRule",
-
+    "sdk.asset_events": ASSET_ACCESSORS,
     "sdk.assets": """
         Asset AssetAlias AssetAll AssetAny AssetNameRef AssetRef AssetUriRef AssetWatcher BaseAsset Dataset
         DatasetAlias Metadata Model""",
     "sdk.branching": f"BaseBranchOperator BranchMixIn {SKIPPING}",
-    "sdk.callables": "is_async_callable",
+    "sdk.calling": "KeywordParameters determine_kwargs is_async_callable make_kwargs_callable",
     "sdk.config": "conf",
     "sdk.connection": "Connection",
-    "sdk.context": "Context KNOWN_CONTEXT_KEYS context_merge context_to_airflow_vars get_current_context",
+    "sdk.context": """
+        AIRFLOW_VAR_NAME_FORMAT_MAPPING Context KNOWN_CONTEXT_KEYS _CURRENT_CONTEXT context_copy_partial context_merge
+        context_to_airflow_vars get_current_context set_current_context""",
+    "sdk.context_keys": "ConnectionAccessor VariableAccessor",
     "sdk.dag": "DAG dag",
     "sdk.dag_run": "DagRun",
     "sdk.dagbag": "DagBag",
     "sdk.decorators": "asset setup task task_group teardown",
     "sdk.decorators.base": "DecoratedOperator TaskDecorator _TaskDecorator get_unique_task_id task_decorator_factory",
     "sdk.decorators.source": "remove_task_decorator",
-    "sdk.defaults": "BaseOperatorMeta",
+    "sdk.defaults": "BaseOperatorMeta apply_defaults",
     "sdk.edges": "DependencyMixin EdgeModifier Label chain chain_linear cross_downstream",
     "sdk.email": EMAIL,
     "sdk.exceptions": EXCEPTIONS,
     "sdk.expansion": "MappedArgument",
     "sdk.groups": "MappedTaskGroup TaskGroup",
     "sdk.hook": "BaseHook",
+    "sdk.ids": "validate_group_key validate_key",
+    "sdk.importing": "import_string qualname",
+    "sdk.jinja": "FILTERS NativeEnvironment SandboxedEnvironment",
     "sdk.links": "BaseOperatorLink",
+    "sdk.listeners": "hookimpl",
     "sdk.loading": "get_parsing_context",
-    "sdk.log": "LoggingMixin",
+    "sdk.log": "Logger LoggingMixin",
     "sdk.macros": MACROS,
     "sdk.mapping": "MappedOperator OperatorPartial",
-    "sdk.masking": "mask_secret redact",
+    "sdk.masking": "mask_secret redact should_hide_value_for_key",
     "sdk.node": "DAGNode",
     "sdk.notifier": "BaseNotifier",
-    "sdk.notset": "ArgNotSet NOTSET",
+    "sdk.notset": "ArgNotSet NOTSET is_arg_set",
     "sdk.object_storage": "ObjectStoragePath",
     "sdk.operator": "BaseAsyncOperator BaseOperator",
     "sdk.params": "DagParam Param ParamsDict process_params",
-    "sdk.plugins": "AirflowPlugin",
-    "sdk.policies": "hookimpl",
+    "sdk.plugins": "AirflowPlugin AirflowPluginException",
     "sdk.scope": "DagContext TaskGroupContext",
-    "sdk.secrets": "BaseSecretsBackend EnvironmentVariablesBackend LocalFilesystemBackend",
+    "sdk.secret_files": "LocalFilesystemBackend load_connections_dict load_variables",
+    "sdk.secrets": "BaseSecretsBackend EnvironmentVariablesBackend get_custom_secret_backend",
     "sdk.sensor": "BaseSensorOperator PokeReturnValue poke_mode_only",
-    "sdk.states": "DagRunState DagRunType State TaskInstanceState",
+    "sdk.serde": "XComDecoder XComEncoder deserialize serialize",
+    "sdk.states": "DagRunState DagRunTriggeredByType DagRunType State TaskInstanceState TerminalTIState TriggerRule",
     "sdk.task_instance": "TaskInstance TaskInstanceKey",
     "sdk.task_node": "AbstractOperator",
-    "sdk.templates": "literal",
+    "sdk.templates": "LiteralValue Templater literal",
     "sdk.timetables": """
         AssetOrTimeSchedule AssetTriggeredTimetable ContinuousTimetable CronDataIntervalTimetable CronTriggerTimetable
         DagRunInfo DataInterval DeltaDataIntervalTimetable DeltaTriggerTimetable EventsTimetable
@@ -92,11 +113,11 @@ HOMES = {
     "sdk.triggers": TRIGGERS,
     "sdk.variable": "Variable",
     "sdk.weights": "PriorityWeightStrategy WeightRule",
-    "sdk.xcom": "BaseXCom LazyXComSequence XCOM_RETURN_KEY XCom",
-    "sdk.xcom_arg": "PlainXComArg XComArg",
+    "sdk.xcom": "BaseXCom LazyXComSequence MAX_XCOM_SIZE XCOM_RETURN_KEY XCom resolve_xcom_backend",
+    "sdk.xcom_arg": f"ResolveMixin {XCOM_ARGS}",
 
     "operators.assets": "AssetEventSensor DataIntervalEnd DataIntervalStart LogicalDate RunAfter RunStart",
-    "operators.bash": "BashOperator BashSensor SubprocessHook SubprocessResult working_directory",
+    "operators.bash": "BashOperator BashSensor",
     "operators.calendar": """
         BranchDateTimeOperator BranchDayOfWeekOperator DayOfWeekSensor LatestOnlyOperator WeekDay
         target_times_as_dates""",
@@ -104,34 +125,50 @@ HOMES = {
         DateTimeSensor DateTimeSensorAsync DateTimeTrigger TimeDeltaSensor TimeDeltaSensorAsync TimeDeltaTrigger
         TimeSensor TimeSensorAsync WaitSensor""",
     "operators.decorators": """
-        bash_task branch_external_python_task branch_task branch_virtualenv_task external_python_task python_task
-        sensor_task short_circuit_task stub virtualenv_task""",
+        DecoratedSensorOperator bash_task branch_external_python_task branch_task branch_virtualenv_task
+        external_python_task python_task sensor_task short_circuit_task stub virtualenv_task""",
     "operators.empty": "EmptyOperator SmoothOperator SubDagOperator",
     "operators.environments": "PackageIndexHook prepare_virtualenv write_python_script",
     "operators.exceptions": STANDARD_EXCEPTIONS,
     "operators.external_task": "ExternalDagLink ExternalTaskMarker ExternalTaskSensor WorkflowTrigger",
     "operators.files": "DirectoryFileDeleteTrigger FSHook FileDeleteTrigger FileSensor FileTrigger",
     "operators.http.hook": "HttpHook",
-    "operators.http.operator": "HttpOperator HttpSensor",
+    "operators.http.operator": "HttpNotifier HttpOperator HttpSensor send_http_notification",
     "operators.http.triggers": "HttpEventTrigger HttpSensorTrigger HttpTrigger",
-    "operators.keywords": "KeywordParameters determine_kwargs make_kwargs_callable",
+    "operators.processes": "SubprocessHook SubprocessResult working_directory",
     "operators.python": "BranchPythonOperator PythonOperator PythonSensor ShortCircuitOperator",
-    "operators.smtp": "EmailOperator SmtpHook SmtpNotifier send_smtp_notification",
+    "operators.smtp": "BackendEmailOperator EmailOperator SmtpHook SmtpNotifier send_smtp_notification",
     "operators.sql.checks": SQL_CHECKS,
     "operators.sql.handlers": SQL_HANDLERS,
     "operators.sql.hook": "DbApiHook",
-    "operators.sql.postgres": "PostgresHook PostgresOperator",
+    "operators.sql.postgres": "PostgresHook",
     "operators.sql.quality": "SQLColumnCheckOperator SQLTableCheckOperator",
-    "operators.sql.query": """
-        BaseSQLOperator BranchSQLOperator GenericTransfer SQLExecuteQueryOperator SQLInsertRowsOperator SqlSensor""",
-    "operators.sql.sqlite": "SqliteHook SqliteOperator",
+    "operators.sql.query": "BaseSQLOperator BranchSQLOperator SQLExecuteQueryOperator SqlSensor SqlSensorTrigger",
+    "operators.sql.sqlite": "SqliteHook",
+    "operators.sql.transfer": "GenericTransfer SQLBulkLoadOperator SQLInsertRowsOperator",
     "operators.trigger_dagrun": "DagIsPaused DagStateTrigger TriggerDagRunLink TriggerDagRunOperator",
     "operators.virtualenv": """
         BranchExternalPythonOperator BranchPythonVirtualenvOperator ExternalPythonOperator PythonVirtualenvOperator
         _BasePythonVirtualenvOperator _SERIALIZERS is_venv_installed""",
 
-    "compat.adapters.database": f"NEW_SESSION Session create_session provide_session {TABLE_MODELS}",
-    "compat.adapters.dates": "days_ago",
-    "compat.adapters.helpers": f"apply_defaults {HELPERS}",
+    "compat.adapters.authoring": """
+        check_cycle coerce_to_core_timetable context_get_outlet_events create_executable_runner""",
+    "compat.adapters.database": f"""
+        AssetEvent AssetModel DagCode NEW_SESSION ParseImportError SerializedDagModel Session create_session initdb
+        merge_conn provide_session {TABLE_MODELS}""",
+    "compat.adapters.dates": "cron_presets date_range days_ago parse_execution_date",
+    "compat.adapters.helpers": f"get_random_string md5 to_boolean {HELPERS}",
+    "compat.adapters.kerberos": "get_components get_kerberos_principal renew_from_kt replace_hostname_pattern",
+    "compat.adapters.lineage": f"AssetLineageInfo Column ExtraLineageInfo File Table Tag User {LINEAGE}",
+    "compat.adapters.modules": "DeprecatedImportWarning add_deprecated_classes is_valid_dotpath iter_namespace",
+    "compat.adapters.providers_manager": "DialectInfo HookInfo ProvidersManager",
+    "compat.adapters.records": "AdvanceItem AssetAliasDetails AssetDetails SET_DURING_EXECUTION SharedStreamProducer",
+    "compat.adapters.resumable": "ResumableJobMixin",
+    "compat.adapters.runs": "Client build_airflow_dagrun_url expand_alias_to_assets trigger_dag",
+    "compat.adapters.settings": f"AIRFLOW_CONFIG pod_mutation_hook {CONF_FUNCTIONS} {SETTINGS} {TASK_DEFAULTS}",
+    "compat.adapters.stats": "Stats",
+    "compat.adapters.system": """
+        correct_maybe_zipped execute_in_subprocess get_host_ip_address get_hostname get_unique_dag_module_name mkdirs
+        patch_environ timeout""",
     "compat.version": "version",
 }

@@ -1,0 +1,58 @@
+"""Names that providers have dropped and DAGs still import, in the form of `moved`. Each needs its provider."""
+
+_SQL = "downwind.compat.adapters.sql_operators"
+_BIGQUERY = "downwind.compat.adapters.bigquery"
+
+
+def _ours(module: str, *names: str) -> str:
+    return " ".join(f"{name}={module}:{name}" for name in names)
+
+
+# fmt: off
+DROPPED = {
+    "amazon.aws.operators.redshift_sql": _ours(_SQL, "RedshiftSQLOperator"),
+    "jdbc.operators.jdbc": _ours(_SQL, "JdbcOperator"),
+    "microsoft.mssql.operators.mssql": _ours(_SQL, "MsSqlOperator"),
+    "mysql.operators.mysql": _ours(_SQL, "MySqlOperator"),
+    "oracle.operators.oracle": _ours(_SQL, "OracleOperator"),
+    "postgres.operators.postgres": _ours(_SQL, "PostgresOperator"),
+    "snowflake.operators.snowflake": _ours(_SQL, "SnowflakeOperator"),
+    "sqlite.operators.sqlite": _ours(_SQL, "SqliteOperator"),
+    "trino.operators.trino": _ours(_SQL, "TrinoOperator"),
+    "vertica.operators.vertica": _ours(_SQL, "VerticaOperator"),
+    "google.cloud.operators.bigquery": _ours(
+        _BIGQUERY, "BigQueryCreateEmptyTableOperator", "BigQueryCreateExternalTableOperator",
+        "BigQueryExecuteQueryOperator"),
+
+    "amazon.aws.hooks.athena": "amazon.aws.hooks.athena AWSAthenaHook=AthenaHook",
+    "amazon.aws.hooks.glue": "amazon.aws.hooks.glue AwsGlueJobHook=GlueJobHook",
+    "amazon.aws.hooks.lambda_function": "amazon.aws.hooks.lambda_function AwsLambdaHook=LambdaHook",
+    "amazon.aws.hooks.redshift": """
+        amazon.aws.hooks.redshift_cluster RedshiftHook amazon.aws.hooks.redshift_sql RedshiftSQLHook""",
+    "amazon.aws.operators.athena": "amazon.aws.operators.athena AWSAthenaOperator=AthenaOperator",
+    "amazon.aws.operators.aws_lambda": """
+        amazon.aws.operators.lambda_function AwsLambdaInvokeFunctionOperator=LambdaInvokeFunctionOperator""",
+    "amazon.aws.operators.batch": "amazon.aws.operators.batch AwsBatchOperator=BatchOperator",
+    "amazon.aws.operators.ecs": """
+        amazon.aws.operators.ecs ECSOperator=EcsRunTaskOperator EcsOperator=EcsRunTaskOperator""",
+    "amazon.aws.operators.emr_add_steps": "amazon.aws.operators.emr EmrAddStepsOperator",
+    "amazon.aws.operators.emr_create_job_flow": "amazon.aws.operators.emr EmrCreateJobFlowOperator",
+    "amazon.aws.operators.emr_terminate_job_flow": "amazon.aws.operators.emr EmrTerminateJobFlowOperator",
+    "amazon.aws.operators.glue": "amazon.aws.operators.glue AwsGlueJobOperator=GlueJobOperator",
+    "amazon.aws.operators.glue_crawler": "amazon.aws.operators.glue_crawler AwsGlueCrawlerOperator=GlueCrawlerOperator",
+    "amazon.aws.operators.lambda_function": """
+        amazon.aws.operators.lambda_function AwsLambdaInvokeFunctionOperator=LambdaInvokeFunctionOperator""",
+    "amazon.aws.operators.redshift": "amazon.aws.operators.redshift_sql RedshiftSQLOperator",
+    "amazon.aws.operators.s3_bucket": "amazon.aws.operators.s3 S3CreateBucketOperator S3DeleteBucketOperator",
+    "amazon.aws.operators.s3_copy_object": "amazon.aws.operators.s3 S3CopyObjectOperator",
+    "amazon.aws.operators.s3_delete_objects": "amazon.aws.operators.s3 S3DeleteObjectsOperator",
+    "amazon.aws.operators.s3_file_transform": "amazon.aws.operators.s3 S3FileTransformOperator",
+    "amazon.aws.operators.s3_list": "amazon.aws.operators.s3 S3ListOperator",
+    "amazon.aws.sensors.emr_job_flow": "amazon.aws.sensors.emr EmrJobFlowSensor",
+    "amazon.aws.sensors.emr_step": "amazon.aws.sensors.emr EmrStepSensor",
+    "amazon.aws.sensors.s3_key": "amazon.aws.sensors.s3 S3KeySensor",
+    "cncf.kubernetes.operators.kubernetes_pod": "cncf.kubernetes.operators.pod KubernetesPodOperator",
+    "cncf.kubernetes.triggers.kubernetes_pod": "cncf.kubernetes.triggers.pod KubernetesPodTrigger",
+    "http.operators.http": "http.operators.http SimpleHttpOperator=HttpOperator",
+    "slack.notifications.slack_notifier": "slack.notifications.slack SlackNotifier send_slack_notification",
+}

@@ -1,0 +1,45 @@
+import os
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+from downwind.compat import finder
+from downwind.sdk import config
+
+finder.install()
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, text=""):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("DOWNWIND_HOME", str(tmp_path))
+    config.reset()
+    yield tmp_path
+    config.reset()
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Runs code in a new interpreter that also has `site/` on its path, and returns the words that it prints."""
+
+    def python(code, *, executable=sys.executable, **environ):
+        environ = {**os.environ, "PYTHONPATH": str(tmp_path / "site"), "DOWNWIND_HOME": str(tmp_path), **environ}
+        script = tmp_path / "script.py"
+        script.write_text(textwrap.dedent(code))
+        done = subprocess.run([executable, script], env=environ, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.split()
+
+    return python
