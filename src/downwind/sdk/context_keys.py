@@ -90,7 +90,7 @@ def task_context(ti: TaskInstance) -> Context:
         task_instance=ti,
         task_instance_key_str=f"{ti.dag_id}__{ti.task_id}__{context.get('ds_nodash', ti.run_id)}",
         map_index_template=task.map_index_template,
-        params=process_params(task.dag, task, run.conf, suppress_exception=True),
+        params=Lazy(lambda: process_params(task.dag, task, run.conf, suppress_exception=True)),
     )
     adopt(context, task)
     if run.generation == 2:
