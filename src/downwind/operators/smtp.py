@@ -23,7 +23,8 @@ _PARTS = ("to", "subject", "html_content", "files", "cc", "bcc", "mime_subtype",
 _NOTICE = {
     "subject": "[Downwind] {{ dag.dag_id }}{% if ti %}.{{ ti.task_id }} is {{ ti.state }}{% endif %} in {{ run_id }}",
     "html_content": "<p>DAG {{ dag.dag_id | e }}, run {{ run_id | e }}.</p>{% if ti %}"
-    '<p>Task {{ ti.task_id | e }} is {{ ti.state }} after try {{ ti.try_number }}. <a href="{{ ti.log_url | e }}">Log</a>'
+    "<p>Task {{ ti.task_id | e }} is {{ ti.state }} after try {{ ti.try_number }}. "
+    '<a href="{{ ti.log_url | e }}">Log</a>'
     "</p>{% endif %}{% if exception is defined and exception %}<pre>{{ exception | e }}</pre>{% endif %}",
 }
 

@@ -107,14 +107,14 @@ class BaseSensorOperator(BaseOperator):
             return time.monotonic() - origin
 
         for number in count(earlier_pokes + 1):
-            # Taken before the poke, so that news which arrives during it is not missed.
-            watch = self._news_to_watch(datetime.now(UTC))
+            # Taken before the poke, so that what happens during it is not missed.
+            poked_at = datetime.now(UTC)
             if answer := self._guarded_poke(context):
                 self.log.info("Success criteria met. Exiting.")
                 return _result(answer)
             if elapsed() > self.timeout:
                 self._time_out(elapsed())
-            self._rest(context, self._get_next_poke_interval(started_at, elapsed, number), watch)
+            self._rest(context, self._get_next_poke_interval(started_at, elapsed, number), poked_at)
         return None
 
     def resume_execution(self, next_method: str, next_kwargs: dict[str, Any] | None, context: Context) -> Any:
@@ -130,9 +130,9 @@ class BaseSensorOperator(BaseOperator):
 
     def _poke_or_defer(self, context: Context, trigger: BaseTrigger) -> Any:
         """Leave the wait to a trigger, and go on in `execute_complete`, unless there is nothing to wait for."""
-        if answer := self._guarded_poke(context):
-            return _result(answer)
-        self.defer(trigger=trigger, method_name="execute_complete", timeout=timedelta(seconds=self.timeout))
+        if not (answer := self._guarded_poke(context)):
+            self.defer(trigger=trigger, method_name="execute_complete", timeout=timedelta(seconds=self.timeout))
+        return _result(answer)
 
     def _guarded_poke(self, context: Context) -> bool | PokeReturnValue:
         try:
@@ -159,11 +159,10 @@ class BaseSensorOperator(BaseOperator):
         message = f"Sensor has timed out after {elapsed:.1f} seconds. Its timeout is {self.timeout:g}."
         raise AirflowSkipException(message) if self.soft_fail else AirflowSensorTimeout(message)
 
-    def _rest(self, context: Context, seconds: float, watch: Watch | None) -> None:
-        now = datetime.now(UTC)
-        ready_at = self._ready_at(context)
-        if ready_at and ready_at > now:
-            seconds = min(seconds, ready_at.timestamp() - now.timestamp())
+    def _rest(self, context: Context, seconds: float, poked_at: datetime) -> None:
+        watch, ready_at, now = self._news_to_watch(poked_at), self._ready_at(context), datetime.now(UTC)
+        if ready_at and ready_at > poked_at:
+            seconds = min(seconds, max(ready_at.timestamp() - now.timestamp(), 0))
         if self.reschedule:
             raise AirflowRescheduleException(now + timedelta(seconds=seconds), watch=watch)
         if watch:

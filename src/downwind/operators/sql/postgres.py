@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from importlib import import_module
 from importlib.util import find_spec
@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from downwind.operators.sql.handlers import cells
 from downwind.operators.sql.hook import STYLE_EXTRAS, DbApiHook
-from downwind.operators.sql.query import SQLExecuteQueryOperator
 from downwind.sdk import generation
 from downwind.sdk.refusals import Unsupported
 
@@ -176,36 +175,6 @@ class PostgresHook(DbApiHook):
 
             return Json(cell)
         return cell
-
-
-class PostgresOperator(SQLExecuteQueryOperator):
-    """`SQLExecuteQueryOperator` with the arguments of older providers."""
-
-    template_fields: Sequence[str] = (*SQLExecuteQueryOperator.template_fields, "runtime_parameters")
-    ui_color = "#ededed"
-
-    def __init__(
-        self,
-        *,
-        postgres_conn_id: str = PostgresHook.default_conn_name,
-        runtime_parameters: Mapping[str, Any] | None = None,
-        **kwargs: Any,
-    ) -> None:
-        super().__init__(**{"conn_id": postgres_conn_id, **kwargs})
-        self.runtime_parameters = runtime_parameters
-
-    @property
-    def postgres_conn_id(self) -> str | None:
-        return self.conn_id
-
-    def get_db_hook(self) -> Any:
-        hook = super().get_db_hook()
-        if self.runtime_parameters:
-            pairs = (
-                re.sub(r"[\s\\]", r"\\\g<0>", f"{name}={value}") for name, value in self.runtime_parameters.items()
-            )
-            hook.options = " ".join([self.hook_params.get("options", ""), *(f"-c {pair}" for pair in pairs)])
-        return hook
 
 
 def _wants_psycopg2() -> bool:

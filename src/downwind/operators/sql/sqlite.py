@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import sqlite3
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from urllib.parse import quote, urlencode
 
 from downwind.operators.sql.hook import STYLE_EXTRAS, DbApiHook
-from downwind.operators.sql.query import SQLExecuteQueryOperator
 
 if TYPE_CHECKING:
     from sqlalchemy import URL
@@ -50,12 +49,3 @@ class SqliteHook(DbApiHook):
     @property
     def _query(self) -> str:
         return f"?{urlencode(self._options)}" if self._options else ""
-
-
-class SqliteOperator(SQLExecuteQueryOperator):
-    """`SQLExecuteQueryOperator` with the arguments of older providers."""
-
-    ui_color = "#cdaaed"
-
-    def __init__(self, *, sqlite_conn_id: str = SqliteHook.default_conn_name, **kwargs: Any) -> None:
-        super().__init__(**{"conn_id": sqlite_conn_id, **kwargs})
