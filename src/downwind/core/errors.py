@@ -7,6 +7,10 @@ class Refused(Exception):
     """What was asked cannot be done, and nothing was changed."""
 
 
+class Unusable(Refused):
+    """A setting or the database is in no state to be used."""
+
+
 class NotFound(Refused):
     pass
 

@@ -69,6 +69,8 @@ class StartTrigger(_Message):
 
 class StopTrigger(_Message):
     id: str
+    by_user: bool = False
+    """Its task was cleared or ended from outside, so any job that it watches should be cancelled too."""
 
 
 class Reparse(_Message):

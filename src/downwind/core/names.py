@@ -2,21 +2,31 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
+from downwind.core.errors import Invalid
+
 _SENSITIVE = (
     *("access_token", "api_key", "apikey", "authorization", "keyfile_dict", "passphrase", "passwd", "password"),
-    *("private_key", "proxies", "proxy", "secret", "service_account", "token"),
+    *("private_key", "proxies", "proxy", "secret", "service_account", "token", "access_key", "auth_header"),
+    *("bearer", "connection_string", "dsn", "service_key", "webhook_url"),
 )
 _LONGEST_FILE_NAME = 240
+_LONGEST_XCOM_KEY = 512
 
 
 def is_sensitive(name: str, more: Iterable[str] = ()) -> bool:
     """Whether a Variable, or a key in a Connection's extras, is a secret by its name."""
-    name = name.strip().lower()
+    name = re.sub(r"\W+", "_", name.strip().lower())
     return any(word.lower() in name for word in (*_SENSITIVE, *more))
+
+
+def check_xcom_key(key: str) -> None:
+    if len(key) > _LONGEST_XCOM_KEY or "\0" in key:
+        raise Invalid(f"An XCom's key may have up to {_LONGEST_XCOM_KEY} characters, and no NUL: {key[:40]!r}.")
 
 
 def log_path(dag_id: str, run_id: str, task_id: str, map_index: int, try_number: int) -> PurePosixPath:

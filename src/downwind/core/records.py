@@ -61,6 +61,15 @@ class RunRecord(Struct, kw_only=True, omit_defaults=True):
     triggering_user: str | None = None
     backfill_id: int | None = None
     clear_number: int = 0
+    only_tasks: tuple[str, ...] | None = None
+    """Set when a backfill made the run for some of the DAG's tasks."""
+
+    @property
+    def not_before(self) -> datetime | None:
+        """When it may start. None while a user's timetable has yet to name its data interval."""
+        if self.logical_date and not self.data_interval_start:
+            return None
+        return max(self.run_after, self.logical_date or self.run_after)
 
 
 class Instance(Struct, kw_only=True, omit_defaults=True, eq=False):

@@ -20,6 +20,8 @@ class Plan(Struct, frozen=True):
 
     run_after: datetime
     interval: Interval
+    run_id: str | None = None
+    """Set by a user's timetable that names its own runs."""
 
     @classmethod
     def covering(cls, start: datetime, end: datetime) -> Plan:

@@ -169,3 +169,6 @@ class DagSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """For display only."""
     native_templates: bool = False
     template_searchpath: tuple[str, ...] = ()
+
+    def allows(self, run_type: str) -> bool:
+        return self.allowed_run_types is None or run_type in self.allowed_run_types

@@ -46,7 +46,7 @@ LAUNCHED = frozenset({_T.QUEUED, _T.RUNNING, _T.RESTARTING})
 MARKS = frozenset({_T.SUCCESS, _T.FAILED, _T.SKIPPED})
 """What a user may set from any state."""
 
-_OUTCOMES = {_T.UP_FOR_RETRY, _T.UP_FOR_RESCHEDULE, _T.DEFERRED, _T.SCHEDULED, _T.RESTARTING}
+_OUTCOMES = {_T.UP_FOR_RETRY, _T.UP_FOR_RESCHEDULE, _T.DEFERRED, _T.SCHEDULED, _T.RESTARTING, _T.REMOVED}
 _OTHERWISE = {_T.NONE, _T.REMOVED}  # Cleared, or gone from the DAG.
 
 MOVES: dict[TaskState, frozenset[TaskState]] = {

@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from downwind.core.errors import Unusable
+
 OWN_SECTION = "downwind"
 
 # Airflow writes its whole default configuration, so these options give away which release did.
@@ -18,7 +20,7 @@ _WRITTEN_BY: dict[Literal[2, 3], tuple[tuple[str, str], ...]] = {
 }
 
 
-class SettingError(Exception):
+class SettingError(Unusable):
     """A setting cannot be used. The message names it and says what would do."""
 
 

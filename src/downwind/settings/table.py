@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from downwind.settings.kinds import Setting, count, flag, generation, one_of, optional, seconds, words
+from downwind.settings.kinds import Setting, count, flag, generation, one_of, optional, pattern, seconds, words
 from downwind.settings.sources import Sources, variable_name
 
 # Airflow's own keys to its database and sessions. Downwind does not use them, and hands them to no task.
@@ -61,6 +61,10 @@ class Settings:
         "How `.airflowignore` is read. Unset, `regexp` in generation 2 and `glob` in 3.")
     kill_grace = Setting("core/killed_task_cleanup_time", seconds, "60",
         "Seconds between SIGTERM and SIGKILL when a user stops a task.")
+    default_impersonation = Setting("core/default_impersonation", optional(str), "",
+        "The Unix user of tasks that name no `run_as_user`.")
+    fresh_interpreters = Setting("core/execute_tasks_new_python_interpreter", flag, "False",
+        "Start a new interpreter for each task and parse instead of forking one, as is always done off Linux.")
     default_retries = Setting("core/default_task_retries", count, "0", "A task's default `retries`.")
     default_retry_delay = Setting("core/default_task_retry_delay", seconds, "300", "A task's default `retry_delay`.")
     max_retry_delay = Setting("core/max_task_retry_delay", seconds, "86400", "The longest that back-off waits.")
@@ -84,11 +88,15 @@ class Settings:
         "The same for a `timedelta` schedule.")
     use_job_schedule = Setting("scheduler/use_job_schedule", flag, "True",
         "Whether schedules make runs. If not, runs start only when triggered.")
+    run_id_pattern = Setting("scheduler/allowed_run_id_pattern", pattern, "^[A-Za-z0-9_.~:+-]+$",
+        "What the id that a user gives a run must match.")
     reparse_interval = Setting("dag_processor/min_file_process_interval", seconds, "30",
         "Seconds between parses of a file that reads the clock or reaches outside.",
         formerly="scheduler/min_file_process_interval")
     parsing_processes = Setting("dag_processor/parsing_processes", count, "2", "Files parsed at once.",
         formerly="scheduler/parsing_processes")
+    triggerer_patience = Setting("triggerer/triggerer_health_check_threshold", seconds, "30",
+        "Seconds that a trigger may block the triggerer before it is started again.")
 
     default_owner = Setting("operators/default_owner", str, "airflow", "A task's default `owner`.")
     default_queue = Setting("operators/default_queue", str, "default", "A task's default `queue`.")

@@ -1,0 +1,104 @@
+"""Answering what user code asks through the task channel."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from downwind.actions import lookup, reruns
+from downwind.actions.runs import Trigger, manual_run, occupant, trigger
+from downwind.core import asks
+from downwind.core.errors import Conflict, Invalid, NotFound
+from downwind.core.journal import Key, launch_prefix
+from downwind.core.names import check_xcom_key
+from downwind.core.records import RunRecord, VariableRecord
+from downwind.store import assets, connections, dags, instances, runs, variables, xcoms
+from downwind.store.database import Transaction
+
+Write = asks.SetVariable | asks.DeleteVariable | asks.PushXCom | asks.TriggerRun
+
+
+def read(tx: Transaction, ask: asks.Ask[Any]) -> object:
+    match ask:
+        case asks.PullXComs():
+            return xcoms.pull(tx, ask)
+        case asks.ListXComIndexes():
+            return xcoms.indexes(tx, ask)
+        case asks.GetVariable():
+            variable = variables.get(tx, ask.key)
+            return variable and variable.value
+        case asks.ListVariables():
+            return [key for key in variables.keys(tx) if key.startswith(ask.prefix)]
+        case asks.GetConnection():
+            return connections.get(tx, ask.conn_id)
+        case asks.FindRuns():
+            return runs.find(tx, ask)
+        case asks.FindInstances():
+            return [_instances_of(tx, run, ask) for run in runs.find(tx, ask.runs)]
+        case asks.GetDag():
+            return _facts(tx, ask.dag_id)
+        case asks.GetAsset():
+            found = assets.find(tx, ask.ref)
+            return found and found[1]
+        case asks.FindAssetEvents():
+            return assets.find_events(tx, ask)
+        case asks.GetTriggeringEvents():
+            return assets.consumed(tx, ask.dag_id, ask.run_id)
+    raise Invalid(f"{type(ask).__name__} is no question that can be answered here.")
+
+
+def write(tx: Transaction, ask: Write, launch_id: str | None, receipt: str) -> object:
+    """The receipt is the same when a request is sent again because its reply was lost."""
+    match ask:
+        case asks.SetVariable():
+            variables.put(tx, VariableRecord(ask.key, ask.value, ask.description))
+        case asks.DeleteVariable():
+            variables.remove(tx, ask.key)
+        case asks.PushXCom():
+            _push(tx, ask, launch_id)
+        case asks.TriggerRun():
+            return runs.made_by(tx, ask.dag_id, receipt) or _trigger(tx, ask, receipt)
+    return None
+
+
+def _push(tx: Transaction, ask: asks.PushXCom, launch_id: str | None) -> None:
+    check_xcom_key(ask.key)
+    owner = Key(lookup.run(tx, ask.dag_id, ask.run_id).id, ask.task_id, ask.map_index)
+    instance = instances.get(tx, owner)
+    if instance is None:
+        raise NotFound(f"The run {ask.run_id!r} has no task {ask.task_id!r} at map index {ask.map_index}.")
+    # A task may push on another's behalf, but one that is being stopped must leave nothing to a later try of its own.
+    if launch_id and launch_id != instance.launch_id and launch_id.startswith(launch_prefix(owner)):
+        raise Conflict("This try was cleared, so what it pushes is no longer wanted.")
+    xcoms.replace(tx, owner, ask.key, ask.value)
+
+
+def _instances_of(tx: Transaction, run: RunRecord, ask: asks.FindInstances) -> asks.RunInstances:
+    found = instances.of_run(tx, run.id, task_ids=ask.task_ids, map_index=ask.map_index, states=ask.states)
+    return asks.RunInstances(run, found)
+
+
+def _facts(tx: Transaction, dag_id: str) -> asks.DagFacts | None:
+    dag = dags.get(tx, dag_id)
+    if dag is None:
+        return None
+    return asks.DagFacts(dags.graph(tx, dag.version_id).spec, dag.path, dag.is_paused, dag.is_stale, dag.next_run_after)
+
+
+def _trigger(tx: Transaction, ask: asks.TriggerRun, receipt: str) -> RunRecord:
+    wanted = Trigger(
+        dag_id=ask.dag_id,
+        triggered_by="operator",
+        run_id=ask.run_id,
+        logical_date=ask.logical_date,
+        run_after=ask.run_after,
+        conf=ask.conf,
+        note=ask.note,
+        receipt=receipt,
+    )
+    spec = dags.graph(tx, lookup.runnable_dag(tx, ask.dag_id).version_id).spec
+    existing = occupant(tx, manual_run(spec, wanted, tx.now)) if ask.reset else None
+    if existing is None:
+        return trigger(tx, wanted)
+    reruns.clear(tx, reruns.Selection(dag_id=ask.dag_id, run_id=existing.run_id), "a task triggered it again")
+    runs.set_receipt(tx, existing.id, receipt)
+    return lookup.run(tx, ask.dag_id, existing.run_id)

@@ -1,0 +1,191 @@
+"""Running a DAG over a range of past dates."""
+
+from __future__ import annotations
+
+import secrets
+import time
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from downwind.actions import lookup
+from downwind.actions.runs import check_allowed, create_planned, load_latest, save_edit
+from downwind.core import flow, planning, reruns, wire
+from downwind.core.errands import PlanRuns
+from downwind.core.errors import Conflict, Invalid, NotFound, Refused
+from downwind.core.graph import Graph
+from downwind.core.journal import Journal
+from downwind.core.messages import Errand
+from downwind.core.records import RunRecord
+from downwind.core.schedules import Bounds, Continuous, Custom, Never, Once, Plan
+from downwind.core.states import RunState, RunType
+from downwind.store import backfills, dags, errands, runs
+from downwind.store.backfills import BackfillRecord
+from downwind.store.dags import DagRecord
+from downwind.store.database import Database, Transaction
+
+MOST_RUNS = 100_000
+_WORKER_PATIENCE = 60
+
+
+class Step(NamedTuple):
+    plan: Plan
+    action: Literal["create", "rerun", "already exists", "in flight"]
+    existing: RunRecord | None
+
+
+def preview(database: Database, backfill: BackfillRecord) -> list[Step]:
+    plans = _plans(database, backfill)
+    with database.read() as tx:
+        return _steps(tx, backfill, plans)
+
+
+def create(database: Database, backfill: BackfillRecord, user: str | None) -> list[Step]:
+    """Queue all of a backfill's runs. The scheduler starts them as its own limit allows."""
+    plans = _plans(database, backfill)
+    with database.write() as tx:
+        if open_ones := backfills.every(tx, backfill.dag_id, open_only=True):
+            raise Conflict(f"The backfill {open_ones[0].id} of this DAG is not done. Wait for it, or cancel it.")
+        graph = dags.graph(tx, lookup.runnable_dag(tx, backfill.dag_id).version_id)
+        steps = _steps(tx, backfill, plans)
+        backfills.save(tx, backfill)
+        for step in steps:
+            if step.action == "create":
+                _queue(tx, graph, backfill, step.plan, user)
+            elif step.action == "rerun" and step.existing:
+                _requeue(tx, graph, backfill, step.existing)
+        tx.post("dag", backfill.dag_id)
+    return steps
+
+
+def set_paused(tx: Transaction, backfill_id: int, paused: bool) -> BackfillRecord:
+    """A paused backfill starts no more runs. Those that have started go on."""
+    backfill = _open(tx, backfill_id)
+    backfill.is_paused = paused
+    backfills.save(tx, backfill)
+    tx.post("dag", backfill.dag_id)
+    return backfill
+
+
+def cancel(tx: Transaction, backfill_id: int) -> BackfillRecord:
+    """Fail the runs that have not started. Those that have go on."""
+    backfill = set_paused(tx, backfill_id, True)
+    for record in runs.queued_in_backfill(tx, backfill.dag_id, backfill_id):
+        run = runs.load(tx, record, Journal())
+        run.move_run(RunState.FAILED, "its backfill was cancelled", tx.now)
+        runs.save(tx, run.journal)
+    backfill.completed_at = tx.now
+    backfills.save(tx, backfill)
+    return backfill
+
+
+def _open(tx: Transaction, backfill_id: int) -> BackfillRecord:
+    backfill = backfills.get(tx, backfill_id)
+    if backfill is None:
+        raise NotFound(f"There is no backfill {backfill_id}.")
+    if backfill.completed_at:
+        raise Conflict(f"The backfill {backfill_id} has already ended.")
+    return backfill
+
+
+def _plans(database: Database, backfill: BackfillRecord) -> list[Plan]:
+    now = datetime.now(UTC)
+    with database.read() as tx:
+        dag = lookup.runnable_dag(tx, backfill.dag_id)
+        graph = dags.graph(tx, dag.version_id)
+    _check(graph, backfill, now)
+    if isinstance(graph.spec.schedule, Custom):
+        job = PlanRuns(None, Bounds(backfill.from_date, backfill.to_date, catchup=True), MOST_RUNS + 1)
+        plans = [plan for plan in _ask_timetable(database, dag, job) if plan.run_after <= now]
+    else:
+        every = planning.plans_between(graph.spec.schedule, backfill.from_date, backfill.to_date, now)
+        plans = list(islice(every, MOST_RUNS + 1))
+    if len(plans) > MOST_RUNS:
+        raise Invalid(f"A backfill may have {MOST_RUNS:,} runs, and this range has more. Split it.")
+    return plans[::-1] if backfill.backwards else plans
+
+
+def _check(graph: Graph, backfill: BackfillRecord, now: datetime) -> None:
+    if isinstance(graph.spec.schedule, Never | Once | Continuous):
+        raise Invalid(f"The DAG {backfill.dag_id!r} has no schedule that repeats, so it has no dates to fill.")
+    if backfill.from_date > backfill.to_date:
+        raise Invalid(f"from_date ({backfill.from_date}) must not be after to_date ({backfill.to_date}).")
+    if backfill.from_date >= now:
+        raise Invalid("A backfill is for past dates, and from_date is in the future.")
+    if backfill.max_active_runs < 1:
+        raise Invalid("A backfill's max_active_runs must be at least 1.")
+    if graph.looks_back and backfill.backwards:
+        raise Invalid(f"A backfill cannot run backwards, as {graph.looks_back[0]!r} has depends_on_past.")
+    if graph.looks_back and backfill.reprocess == "none":
+        raise Invalid(
+            f"{graph.looks_back[0]!r} has depends_on_past, so reprocess_behavior must be failed or completed."
+        )
+    if backfill.task_ids is not None and (unknown := set(backfill.task_ids or [""]) - graph.tasks.keys()):
+        raise Invalid(f"The DAG {backfill.dag_id!r} has no task {min(unknown)!r}.")
+    check_allowed(graph.spec, RunType.BACKFILL, backfill.conf)
+
+
+def _ask_timetable(database: Database, dag: DagRecord, job: PlanRuns) -> list[Plan]:
+    errand = Errand(secrets.token_hex(16), dag.path, dag.dag_id, job)
+    with database.write() as tx:
+        errands.add(tx, [errand])
+        tx.post("errands")
+    deadline, done = time.monotonic() + _WORKER_PATIENCE, None
+    while done is None and time.monotonic() < deadline:
+        time.sleep(0.05)
+        with database.read() as tx:
+            done = errands.answer_to(tx, errand.id)
+    with database.write() as tx:
+        errands.remove(tx, errand.id)
+    if done is None:
+        raise Refused(
+            f"The DAG {dag.dag_id!r} has a timetable of its own, and no worker answered for it. Is one running?"
+        )
+    if done.error:
+        raise Invalid(f"The timetable of the DAG {dag.dag_id!r} failed: {done.error}")
+    plans: list[Plan] = wire.decode(done.result, list[Plan])
+    return plans
+
+
+def _steps(tx: Transaction, backfill: BackfillRecord, plans: list[Plan]) -> list[Step]:
+    existing = {
+        run.logical_date: run for run in runs.between(tx, backfill.dag_id, backfill.from_date, backfill.to_date)
+    }
+    again = {"none": (), "failed": (RunState.FAILED,), "completed": (RunState.FAILED, RunState.SUCCESS)}
+    steps = []
+    for plan in plans:
+        run = existing.get(plan.interval.start)
+        if run is None:
+            steps.append(Step(plan, "create", None))
+        elif run.end_date is None:
+            steps.append(Step(plan, "in flight", run))
+        else:
+            steps.append(Step(plan, "rerun" if run.state in again[backfill.reprocess] else "already exists", run))
+    return steps
+
+
+def _chosen_tasks(graph: Graph, backfill: BackfillRecord) -> set[str] | None:
+    if backfill.task_ids is None:
+        return None
+    return graph.with_relatives(backfill.task_ids, upstream=False, downstream=False, with_setups=True)
+
+
+def _queue(tx: Transaction, graph: Graph, backfill: BackfillRecord, plan: Plan, user: str | None) -> None:
+    record = planning.planned_run(graph.spec, plan, RunType.BACKFILL)
+    record.backfill_id, record.conf, record.triggering_user = backfill.id, backfill.conf, user
+    if chosen := _chosen_tasks(graph, backfill):
+        record.only_tasks = tuple(sorted(chosen))
+    runs.save(tx, create_planned(tx, graph, record, Journal()).journal)
+
+
+def _requeue(tx: Transaction, graph: Graph, backfill: BackfillRecord, record: RunRecord) -> None:
+    chosen = _chosen_tasks(graph, backfill)
+    if record.only_tasks is not None:
+        record.only_tasks = tuple(sorted(chosen.union(record.only_tasks))) if chosen else None
+    record.backfill_id, record.run_type, record.triggered_by = backfill.id, RunType.BACKFILL, "backfill"
+    record.conf = backfill.conf or record.conf
+    run = load_latest(tx, record, Journal())
+    again = [one for one in run if one.task_id in (chosen or run.graph.tasks)]
+    reruns.clear(run, again, f"the backfill {backfill.id} runs it again", tx.now)
+    flow.populate(run)
+    save_edit(tx, run)

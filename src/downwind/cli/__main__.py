@@ -1,0 +1,3 @@
+from downwind.cli.main import main
+
+raise SystemExit(main())

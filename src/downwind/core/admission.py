@@ -1,0 +1,164 @@
+"""Which ready tasks may start now, by pools and concurrency limits, best first."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import count
+from typing import Literal, NamedTuple
+
+from downwind.core import reasons
+from downwind.core.reasons import Reason
+from downwind.core.records import Instance, PoolRecord
+from downwind.core.run import Run
+from downwind.core.states import LAUNCHED, TaskState
+
+Kind = Literal["open", "pool", "max_active_tasks", "max_active_tis_per_dag", "max_active_tis_per_dagrun", "parallelism"]
+Limit = tuple[Kind, str]
+_EVERYTHING: Limit = ("parallelism", "")
+
+
+class Claim(NamedTuple):
+    limit: Limit
+    size: float
+    amount: int = 1
+
+
+class _Ready(NamedTuple):
+    rank: tuple[int, float, int, int]
+    run: Run
+    instance: Instance
+
+
+class Admission:
+    """A task that does not fit is parked at the limit that stopped it, and looked at again only when that eases.
+
+    So a crowd at one limit neither starves other tasks nor costs anything while it waits.
+    """
+
+    def __init__(self, parallelism: int) -> None:
+        self.parallelism = parallelism or math.inf
+        self.pools: Mapping[str, PoolRecord] = {}
+        self.closed: dict[str, Reason] = {}
+        """DAGs that may start nothing, and why."""
+        self._used: Counter[Limit] = Counter()
+        self._held: dict[Instance, tuple[Run, list[Claim]]] = {}
+        self._waiting: dict[Instance, _Ready] = {}
+        self._queue: list[tuple[_Ready, Claim | None]] = []
+        self._parked: dict[Limit, dict[Claim, list[_Ready]]] = defaultdict(dict)
+        self._arrivals = count()
+
+    def set_pools(self, pools: Iterable[PoolRecord]) -> None:
+        self.pools = {pool.name: pool for pool in pools}
+        for instance, (run, _) in list(self._held.items()):
+            self.observe(run, instance)
+        for limit in [limit for limit in self._parked if limit[0] == "pool"]:
+            self._unpark_all(limit)
+
+    def set_closed(self, dag_id: str, reason: Reason | None) -> None:
+        if reason:
+            self.closed[dag_id] = reason
+        elif self.closed.pop(dag_id, None):
+            self._unpark_all(("open", dag_id))
+
+    def observe(self, run: Run, instance: Instance) -> None:
+        """Bring the books in line with an instance's state."""
+        self.forget(instance)
+        if instance.state is TaskState.SCHEDULED:
+            date = run.record.logical_date or run.record.run_after
+            rank = (-instance.priority, date.timestamp(), instance.map_index, next(self._arrivals))
+            ready = self._waiting[instance] = _Ready(rank, run, instance)
+            heapq.heappush(self._queue, (ready, None))
+        elif instance.state in LAUNCHED or instance.state is TaskState.DEFERRED:
+            claims = self._claims(run, instance)
+            self._held[instance] = (run, claims)
+            for claim in claims:
+                self._used[claim.limit] += claim.amount
+
+    def forget(self, instance: Instance) -> None:
+        self._waiting.pop(instance, None)
+        for claim in self._held.pop(instance, (None, ()))[1]:
+            self._used[claim.limit] -= claim.amount
+            if not self._used[claim.limit]:
+                del self._used[claim.limit]
+            for parked_with in list(self._parked.get(claim.limit, ())):
+                self._unpark_one(parked_with)
+
+    def admit(self) -> Iterator[tuple[Run, Instance]]:
+        """Each that may start. Launch it and `observe` it before asking for the next."""
+        while self._queue and self._used[_EVERYTHING] < self.parallelism:
+            ready, parked_with = heapq.heappop(self._queue)
+            if self._waiting.get(ready.instance) is ready:
+                if claim := self._unmet(ready.run, ready.instance):
+                    heapq.heappush(self._parked[claim.limit].setdefault(claim, []), ready)
+                else:
+                    yield ready.run, ready.instance
+            if parked_with:
+                self._unpark_one(parked_with)
+
+    def obstacle(self, run: Run, instance: Instance) -> Reason | None:
+        """What keeps a scheduled instance from starting."""
+        claim = self._unmet(run, instance)
+        if claim is None:
+            return None
+        (kind, name), size = claim.limit, int(claim.size)
+        holders = {
+            f"{holder.record.dag_id}.{held.task_id}" + (f"[{held.map_index}]" if held.map_index >= 0 else "")
+            for held, (holder, claims) in self._held.items()
+            if any(other.limit == claim.limit for other in claims)
+        }
+        if kind == "open":
+            return self.closed[name]
+        if kind != "pool":
+            return reasons.full("Task Concurrency", kind, size, holders, f"Wait for one to end, or raise {kind}.")
+        if name not in self.pools:
+            return reasons.missing_pool(name)
+        if size < claim.amount:
+            return reasons.small_pool(name, size, claim.amount)
+        return reasons.full("Pool Slots Available", f"Its pool {name!r}", size, holders, "Give the pool more slots.")
+
+    def _claims(self, run: Run, instance: Instance) -> list[Claim]:
+        """What an instance takes up. A deferred one has no process, and only some limits count it."""
+        spec, task, record = run.graph.spec, run.graph.tasks.get(instance.task_id), run.record
+        has_process, pool = instance.state is not TaskState.DEFERRED, self.pools.get(instance.pool)
+        claims = []
+        if has_process or (pool and pool.include_deferred):
+            slots = 0 if pool is None else math.inf if pool.slots < 0 else pool.slots
+            claims.append(Claim(("pool", instance.pool), slots, instance.pool_slots))
+        if task and task.max_active_tis_per_dag is not None:
+            claims.append(
+                Claim(("max_active_tis_per_dag", f"{spec.dag_id} {task.task_id}"), task.max_active_tis_per_dag)
+            )
+        if task and task.max_active_tis_per_dagrun is not None:
+            name = f"{record.id} {task.task_id}"
+            claims.append(Claim(("max_active_tis_per_dagrun", name), task.max_active_tis_per_dagrun))
+        if has_process:
+            # Airflow 2 counts a DAG's tasks across its runs, and Airflow 3 in each run.
+            scope = f"dag {spec.dag_id}" if spec.generation == 2 else f"run {record.id}"
+            claims += [Claim(("max_active_tasks", scope), spec.max_active_tasks), Claim(_EVERYTHING, self.parallelism)]
+        return claims
+
+    def _unmet(self, run: Run, instance: Instance) -> Claim | None:
+        if run.record.dag_id in self.closed:
+            return Claim(("open", run.record.dag_id), 0)
+        return next((claim for claim in self._claims(run, instance) if not self._fits(claim)), None)
+
+    def _fits(self, claim: Claim) -> bool:
+        return self._used[claim.limit] + claim.amount <= claim.size
+
+    def _unpark_one(self, claim: Claim) -> None:
+        """Return the best task parked with this claim to the queue. When its turn has come, it fetches the next."""
+        crowds = self._parked.get(claim.limit, {})
+        if claim in crowds and self._fits(claim):
+            heapq.heappush(self._queue, (heapq.heappop(crowds[claim]), claim))
+            if not crowds[claim]:
+                del crowds[claim]
+            if not crowds:
+                del self._parked[claim.limit]
+
+    def _unpark_all(self, limit: Limit) -> None:
+        for crowd in self._parked.pop(limit, {}).values():
+            for ready in crowd:
+                heapq.heappush(self._queue, (ready, None))

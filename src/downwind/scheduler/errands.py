@@ -1,0 +1,58 @@
+"""The errands that a worker has yet to finish."""
+
+from __future__ import annotations
+
+import logging
+
+from downwind.actions.runs import save_edit
+from downwind.core import wire
+from downwind.core.errands import InferInterval, PlanRuns
+from downwind.core.journal import Journal
+from downwind.core.messages import Errand, ErrandDone, Order
+from downwind.core.schedules import Interval
+from downwind.core.states import RunState
+from downwind.store import errands, runs
+from downwind.store.database import Transaction
+
+log = logging.getLogger(__name__)
+
+
+class Errands:
+    def __init__(self, orders: list[Order]) -> None:
+        self._orders = orders
+        self.open: dict[str, Errand] = {}
+
+    def send(self, errand: Errand) -> None:
+        self.open[errand.id] = errand
+        self._orders.append(errand)
+
+    def send_stored(self, tx: Transaction) -> None:
+        for errand in errands.pending(tx):
+            if errand.id not in self.open:
+                self.send(errand)
+
+    def greet(self) -> None:
+        self._orders += self.open.values()
+
+    def finish(self, tx: Transaction, errand: Errand, done: ErrandDone) -> None:
+        if done.error:
+            log.warning("%s for %s failed: %s", type(errand.job).__name__, errand.dag_id, done.error)
+        if isinstance(errand.job, PlanRuns):
+            errands.answer(tx, done)
+            return
+        errands.remove(tx, errand.id)
+        if isinstance(errand.job, InferInterval):
+            _set_interval(tx, errand.job, done)
+
+
+def _set_interval(tx: Transaction, job: InferInterval, done: ErrandDone) -> None:
+    record = runs.get(tx, job.run)
+    if record is None or record.data_interval_start:
+        return
+    run = runs.load(tx, record, Journal())
+    interval = Interval(job.moment, job.moment) if done.error else wire.decode(done.result, Interval)
+    record.data_interval_start, record.data_interval_end = interval.start, interval.end
+    run.journal.runs[record.id] = record
+    if done.error:
+        run.move_run(RunState.FAILED, f"its timetable could not name its data interval: {done.error}", tx.now)
+    save_edit(tx, run)

@@ -1,0 +1,244 @@
+"""All that differs between SQLite and PostgreSQL."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, Protocol
+
+from sqlalchemy import URL, Connection, Engine, Executable, StaticPool, Table, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from downwind.core.errors import Unusable
+from downwind.settings import Settings
+
+SCHEMA = "downwind"
+_CHANNEL = "downwind_changes"
+_NETWORK_FILE_SYSTEMS = ("nfs", "nfs4", "cifs", "smb3", "9p", "ceph", "fuse.sshfs", "fuse.gcsfuse", "fuse.s3fs")
+
+
+class StoreError(Unusable):
+    """The database cannot be used. The message says why, and what to do."""
+
+
+class Listener(Protocol):
+    """Becomes readable when changes were posted."""
+
+    def fileno(self) -> int: ...
+    def drain(self) -> None: ...
+    def close(self) -> None: ...
+
+
+class Backend(ABC):
+    engine: Engine
+    name: str
+    """For people to read. It holds no password."""
+    schema: str | None = None
+
+    def __init__(self, insert: Callable[[Table], Any]) -> None:
+        self._insert = insert
+        self._upserts: dict[tuple[Table, tuple[str, ...]], Executable] = {}
+
+    def upsert(self, table: Table, overwrite: tuple[str, ...]) -> Executable:
+        if (table, overwrite) not in self._upserts:
+            statement = self._insert(table)
+            changed = {name: statement.excluded[name] for name in overwrite if not table.c[name].primary_key}
+            self._upserts[table, overwrite] = (
+                statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changed)
+                if changed
+                else statement.on_conflict_do_nothing()
+            )
+        return self._upserts[table, overwrite]
+
+    @abstractmethod
+    def writing(self) -> contextlib.AbstractContextManager[Connection]: ...
+    @abstractmethod
+    def begin_read(self, connection: Connection) -> None: ...
+    @abstractmethod
+    def lock_schema(self, connection: Connection) -> None: ...
+    @abstractmethod
+    def notify(self, connection: Connection, after_commit: list[Callable[[], object]]) -> None: ...
+    @abstractmethod
+    def listen(self) -> Listener: ...
+
+
+class Sqlite(Backend):
+    def __init__(self, path: Path | None) -> None:
+        """With no path, the database lives in memory, for one thread at a time."""
+        from sqlalchemy.dialects.sqlite import insert
+
+        super().__init__(insert)
+        self.path, self.name = path, str(path or "memory")
+        # The driver's own transaction handling is off, as it sends no BEGIN before a read.
+        options: dict[str, Any] = {"isolation_level": None, "timeout": 60, "check_same_thread": False}
+        if path:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _refuse_network_folder(path.parent.resolve())
+            if not path.exists():  # Closing any descriptor on a live database would drop this process's locks.
+                path.touch(0o600)
+            self.engine = create_engine(URL.create("sqlite", database=str(path)), connect_args=options, max_overflow=-1)
+        else:
+            self.engine = create_engine("sqlite://", connect_args=options, poolclass=StaticPool)
+        self._turn = threading.Lock()
+        event.listen(self.engine, "connect", _configure_sqlite)
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[Connection]:
+        with self._turn, self._file_lock(), self.engine.begin() as connection:
+            _driver(connection).execute("BEGIN IMMEDIATE")
+            yield connection
+
+    @contextlib.contextmanager
+    def _file_lock(self) -> Iterator[None]:
+        """Writers queue here instead of polling, and no checkpoint can overlap a write, which old SQLites get wrong."""
+        if self.path is None:
+            yield
+            return
+        descriptor = os.open(f"{self.path}.lock", os.O_CREAT | os.O_RDWR, 0o600)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+
+    def begin_read(self, connection: Connection) -> None:
+        _driver(connection).execute("BEGIN")
+
+    def lock_schema(self, connection: Connection) -> None:
+        """`writing` already keeps everyone else out."""
+
+    def set_up_journal(self) -> None:
+        with self._file_lock(), self.engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+
+    def notify(self, connection: Connection, after_commit: list[Callable[[], object]]) -> None:
+        after_commit.append(self._ring)
+
+    def _ring(self) -> None:
+        # No scheduler is listening, or it has been rung plenty already.
+        with contextlib.suppress(OSError):
+            bell = os.open(f"{self.path}.bell", os.O_WRONLY | os.O_NONBLOCK)
+            try:
+                os.write(bell, b".")
+            finally:
+                os.close(bell)
+
+    def listen(self) -> Listener:
+        return _Bell(f"{self.path}.bell")
+
+
+class _Bell:
+    def __init__(self, path: str) -> None:
+        with contextlib.suppress(FileExistsError):
+            os.mkfifo(path, 0o600)
+        self._descriptor = os.open(path, os.O_RDWR | os.O_NONBLOCK)  # Being a writer too, it never reads an end.
+
+    def fileno(self) -> int:
+        return self._descriptor
+
+    def drain(self) -> None:
+        with contextlib.suppress(BlockingIOError):
+            os.read(self._descriptor, 65536)
+
+    def close(self) -> None:
+        os.close(self._descriptor)
+
+
+class Postgres(Backend):
+    schema = SCHEMA
+
+    def __init__(self, url: URL) -> None:
+        from sqlalchemy.dialects.postgresql import insert
+
+        super().__init__(insert)
+        self.name = url.set(query={}).render_as_string(hide_password=True)
+        self.engine = create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            connect_args={"client_encoding": "utf8"}
+            | ({} if "connect_timeout" in url.query else {"connect_timeout": 10}),
+            execution_options={"schema_translate_map": {None: SCHEMA}},
+            max_overflow=20,
+            use_native_hstore=False,
+        )
+
+    def writing(self) -> contextlib.AbstractContextManager[Connection]:
+        return self.engine.begin()
+
+    def begin_read(self, connection: Connection) -> None:
+        """The driver sends BEGIN itself."""
+
+    def lock_schema(self, connection: Connection) -> None:
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock(hashtext('{SCHEMA}'))")
+        # Asking first lets a role that may not create schemas use one that was made for it.
+        if connection.exec_driver_sql(f"SELECT to_regnamespace('{SCHEMA}')").scalar() is None:
+            connection.exec_driver_sql(f"CREATE SCHEMA {SCHEMA}")
+        connection.exec_driver_sql(f"SET LOCAL search_path TO {SCHEMA}")
+
+    def notify(self, connection: Connection, after_commit: list[Callable[[], object]]) -> None:
+        connection.exec_driver_sql(f"NOTIFY {_CHANNEL}")
+
+    def listen(self) -> Listener:
+        return _Notifications(self.engine)
+
+
+class _Notifications:
+    def __init__(self, engine: Engine) -> None:
+        self._connection = engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+        self._driver = _driver(self._connection)
+        self._connection.detach()
+        self._connection.exec_driver_sql(f"LISTEN {_CHANNEL}")
+        self._descriptor: int = self._driver.fileno()
+
+    def fileno(self) -> int:
+        return self._descriptor
+
+    def drain(self) -> None:
+        for _ in self._driver.notifies(timeout=0):
+            pass
+
+    def close(self) -> None:
+        self._connection.invalidate()
+
+
+def for_settings(settings: Settings) -> Backend:
+    if settings.database_url is None:
+        return Sqlite(settings.state_folder / "downwind.db")
+    remedy = "DOWNWIND_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:////PATH"
+    try:
+        url = make_url(settings.database_url)
+    except (ArgumentError, ValueError):
+        raise StoreError(f"{remedy}.") from None
+    if url.get_backend_name() in ("postgresql", "postgres"):
+        return Postgres(url)
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return Sqlite(settings.home / str(url.database))
+    raise StoreError(f"{remedy}, not {url.set(query={}).render_as_string(hide_password=True)}.")
+
+
+def _driver(connection: Connection) -> Any:
+    return connection.connection.driver_connection
+
+
+def _configure_sqlite(connection: Any, _: object) -> None:
+    connection.execute("PRAGMA synchronous = FULL")  # Anything less can undo a commit when the power fails.
+    connection.execute("PRAGMA foreign_keys = ON")
+
+
+def _refuse_network_folder(folder: Path) -> None:
+    try:
+        mounts = [line.split()[1:3] for line in Path("/proc/mounts").read_text(errors="replace").splitlines()]
+    except FileNotFoundError:
+        return
+    enclosing = [
+        (len(point), order, kind) for order, (point, kind) in enumerate(mounts) if folder.is_relative_to(point)
+    ]
+    if enclosing and (kind := max(enclosing)[2]) in _NETWORK_FILE_SYSTEMS:
+        raise StoreError(
+            f"{folder} is on a network file system ({kind}), where SQLite is not safe. "
+            "Set DOWNWIND_DATABASE_URL to PostgreSQL, or to sqlite:////PATH on a local disk."
+        )

@@ -1,0 +1,39 @@
+"""Encryption at rest, for Variables and for Connections' passwords and extras."""
+
+from __future__ import annotations
+
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+
+from downwind.core.errors import Refused
+from downwind.settings import SettingError, Settings
+from downwind.store.keys import kept_secret
+
+
+class WrongKey(Refused):
+    pass
+
+
+class Cipher:
+    def __init__(self, settings: Settings) -> None:
+        """The newest key encrypts. A key made here earlier still decrypts after the user sets their own."""
+        self.key_file = settings.state_folder / "fernet.key"
+        keys = list(settings.fernet_key)
+        if not keys or self.key_file.exists():
+            keys += kept_secret(self.key_file, lambda: Fernet.generate_key().decode()).split()
+        try:
+            self._fernet = MultiFernet(Fernet(key) for key in keys)
+        except ValueError:
+            where = "AIRFLOW__CORE__FERNET_KEY" if settings.fernet_key else self.key_file
+            raise SettingError(f"{where} must hold keys of 32 bytes in URL-safe base64, between commas.") from None
+
+    def encrypt(self, text: str) -> str:
+        return self._fernet.encrypt(text.encode()).decode()
+
+    def decrypt(self, token: str, what: str) -> str:
+        try:
+            return self._fernet.decrypt(token).decode()
+        except InvalidToken:
+            raise WrongKey(
+                f"{what} was encrypted with another key. Put that key in AIRFLOW__CORE__FERNET_KEY "
+                f"(several may stand there, between commas), or restore {self.key_file}."
+            ) from None

@@ -1,0 +1,131 @@
+"""DAGs and their versions."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from datetime import datetime
+from hashlib import sha256
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy import bindparam, delete, exists, insert, select, update
+
+from downwind.core import wire
+from downwind.core.graph import Graph
+from downwind.core.schedules import Interval, Plan
+from downwind.core.spec import DagSpec
+from downwind.store import tables
+from downwind.store.database import Transaction, new_id
+from downwind.store.tables import dag_versions, dags, sources
+
+_CACHED_GRAPHS = 4096
+_GET = select(dags).where(dags.c.dag_id == bindparam("dag_id"))
+_UPDATE = update(dags).where(dags.c.dag_id == bindparam("id"))
+_SPEC = select(dag_versions.c.spec).where(dag_versions.c.id == bindparam("id"))
+_VERSION = select(dag_versions.c.number, dag_versions.c.spec_hash, dag_versions.c.source_hash).where(
+    dag_versions.c.id == bindparam("id")
+)
+
+
+class DagRecord(Struct, kw_only=True):
+    dag_id: str
+    path: str
+    version_id: int = 0
+    is_paused: bool
+    is_stale: bool = False
+    is_owned: bool = True
+    parsed_at: datetime
+    last_interval: Interval | None = None
+    last_meaning: str | None = None
+    """Whether its scheduled runs so far were for ticks or for intervals."""
+    next_run_after: datetime | None = None
+    next_start: datetime | None = None
+    next_end: datetime | None = None
+    next_run_id: str | None = None
+    schedule_error: str | None = None
+
+    @property
+    def next_plan(self) -> Plan | None:
+        if self.next_run_after and self.next_start and self.next_end:
+            return Plan(self.next_run_after, Interval(self.next_start, self.next_end), self.next_run_id)
+        return None
+
+
+def digest(text: str | bytes) -> str:
+    return sha256(text.encode() if isinstance(text, str) else text).hexdigest()[:32]
+
+
+def get(tx: Transaction, dag_id: str) -> DagRecord | None:
+    row = tx.execute(_GET, {"dag_id": dag_id}).first()
+    return None if row is None else DagRecord(**row._mapping)
+
+
+def every(tx: Transaction, *, paths: Collection[str] | None = None) -> list[DagRecord]:
+    query = select(dags).order_by(dags.c.dag_id)
+    if paths is not None:
+        query = query.where(dags.c.path.in_(paths))
+    return [DagRecord(**row._mapping) for row in tx.execute(query)]
+
+
+def add(tx: Transaction, dag: DagRecord) -> None:
+    tx.execute(insert(dags), {name: getattr(dag, name) for name in dag.__struct_fields__})
+
+
+def change(tx: Transaction, dag: DagRecord, **values: Any) -> bool:
+    """Set these fields, in the record and in its row. Returns whether any was different."""
+    different = {name: value for name, value in values.items() if getattr(dag, name) != value}
+    for name, value in different.items():
+        setattr(dag, name, value)
+    if different:
+        tx.execute(_UPDATE, {"id": dag.dag_id, **different})
+    return bool(different)
+
+
+def set_next_plan(tx: Transaction, dag: DagRecord, plan: Plan | None, **more: Any) -> None:
+    start, end = (plan.interval.start, plan.interval.end) if plan else (None, None)
+    due, run_id = (plan.run_after, plan.run_id) if plan else (None, None)
+    change(tx, dag, next_run_after=due, next_start=start, next_end=end, next_run_id=run_id, **more)
+
+
+def graph(tx: Transaction, version_id: int) -> Graph:
+    cache = tx.database.graphs
+    found = cache.get(version_id)
+    if found is None:
+        found = Graph(wire.decode(tx.execute(_SPEC, {"id": version_id}).scalar_one(), DagSpec), version_id)
+        if len(cache) >= _CACHED_GRAPHS:
+            cache.clear()
+        cache[version_id] = found
+    return found
+
+
+def keep_source(tx: Transaction, text: str) -> str:
+    key = digest(text)
+    tx.upsert(sources, [{"hash": key, "text": text}], keep=True)
+    return key
+
+
+def record_version(tx: Transaction, dag: DagRecord, spec: DagSpec, source_hash: str) -> int:
+    """The id of the version with this spec. An edit that leaves the spec alone only updates the source shown."""
+    encoded = wire.encode(spec)
+    spec_hash, number = digest(encoded), 1
+    if latest := tx.execute(_VERSION, {"id": dag.version_id}).first():
+        this = dag_versions.c.id == dag.version_id
+        if latest.spec_hash == spec_hash:
+            if latest.source_hash != source_hash:
+                tx.execute(update(dag_versions).where(this).values(source_hash=source_hash))
+            return dag.version_id
+        # A version that never ran gives way, so that a moving `start_date` does not add one on every parse.
+        number = latest.number + 1
+        if not tx.execute(select(exists().where(tables.runs.c.version_id == dag.version_id))).scalar():
+            tx.execute(delete(dag_versions).where(this))
+            tx.database.graphs.pop(dag.version_id, None)
+            number = latest.number
+    version = {"dag_id": dag.dag_id, "number": number, "spec": encoded.decode(), "spec_hash": spec_hash}
+    made = tx.execute(insert(dag_versions), version | {"source_hash": source_hash, "created_at": tx.now})
+    return new_id(made)
+
+
+def forget_source(tx: Transaction, source_hash: str) -> None:
+    """Delete a source text, if no version shows it any more."""
+    shown = exists().where(dag_versions.c.source_hash == source_hash)
+    tx.execute(delete(sources).where(sources.c.hash == source_hash, ~shown))

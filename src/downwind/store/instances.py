@@ -1,0 +1,117 @@
+"""Task instances as rows."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from operator import attrgetter
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict
+from sqlalchemy import ColumnElement, Table, bindparam, delete, func, select, update
+
+from downwind.core import wire
+from downwind.core.journal import Journal, Key
+from downwind.core.records import Deferral, Error, Instance, Watch
+from downwind.core.states import TaskState
+from downwind.store.database import Transaction
+from downwind.store.tables import past_tries, task_instances
+
+
+class _Details(Struct, omit_defaults=True):
+    launch_id: str | None = None
+    worker_id: str | None = None
+    due_at: datetime | None = None
+    first_poke_at: datetime | None = None
+    reschedules: int = 0
+    watch: Watch | None = None
+    deferral: Deferral | None = None
+    length: int | None = None
+    skips: tuple[str, ...] = ()
+    error: Error | None = None
+    hostname: str | None = None
+    pid: int | None = None
+
+
+_MOVING = ("try_number", "version_id", "scheduled_at", "queued_at", "start_date", "end_date", "rendered_map_index")
+_SETTINGS = ("max_tries", "operator", "pool", "pool_slots", "queue", "priority")
+_PLAIN = ("task_id", "map_index", *_MOVING, *_SETTINGS)
+_details_of = attrgetter(*_Details.__struct_fields__)
+
+
+def by_key(table: Table) -> list[ColumnElement[bool]]:
+    """The conditions that `key_values` fills in."""
+    return [table.c[name] == bindparam(f"of_{name}") for name in Key._fields]
+
+
+def key_values(key: Key) -> dict[str, Any]:
+    return {"of_run": key.run, "of_task_id": key.task_id, "of_map_index": key.map_index}
+
+
+def columns(table: Table = task_instances) -> list[ColumnElement[Any]]:
+    """What `from_row` reads."""
+    return [table.c[name] for name in (*_PLAIN, "state", "details")]
+
+
+_rendered = task_instances.c.rendered_fields
+_MOVE = (
+    update(task_instances)
+    .where(*by_key(task_instances))
+    .values(rendered_fields=func.coalesce(bindparam("rendered", type_=_rendered.type), _rendered))
+)
+_DROP = delete(task_instances).where(*by_key(task_instances))
+_GET = select(*columns()).where(*by_key(task_instances))
+_OF_RUN = select(*columns()).where(task_instances.c.run == bindparam("run"))
+
+
+def from_row(row: Mapping[Any, Any]) -> Instance:
+    details = asdict(wire.decode(row["details"], _Details))
+    return Instance(state=TaskState(row["state"]), **{name: row[name] for name in _PLAIN}, **details)
+
+
+def _values(instance: Instance, names: tuple[str, ...]) -> dict[str, Any]:
+    details = wire.encode(_Details(*_details_of(instance))).decode()
+    return {name: getattr(instance, name) for name in names} | {"state": instance.state.value, "details": details}
+
+
+def get(tx: Transaction, key: Key) -> Instance | None:
+    row = tx.execute(_GET, key_values(key)).mappings().first()
+    return None if row is None else from_row(row)
+
+
+def of_run(
+    tx: Transaction,
+    run: int,
+    *,
+    task_ids: Collection[str] | None = None,
+    map_index: int | None = None,
+    states: Collection[TaskState] | None = None,
+) -> list[Instance]:
+    query = _OF_RUN
+    if task_ids is not None:
+        query = query.where(task_instances.c.task_id.in_(task_ids))
+    if map_index is not None:
+        query = query.where(task_instances.c.map_index == map_index)
+    if states is not None:
+        query = query.where(task_instances.c.state.in_([state.value for state in states]))
+    found = [from_row(row) for row in tx.execute(query, {"run": run}).mappings()]
+    return sorted(found, key=attrgetter("task_id", "map_index"))
+
+
+def save(tx: Transaction, journal: Journal) -> None:
+    past = {(key, instance.try_number): instance for key, instance in journal.past_tries}
+    tx.upsert(past_tries, [{"run": key.run} | _values(one, _PLAIN) for (key, _), one in past.items()])
+    tx.execute_each(_DROP, [key_values(key) for key in journal.dropped])
+    rendered = journal.rendered_fields
+    whole = [
+        {"run": key.run, "rendered_fields": None} | _values(instance, _PLAIN)
+        for key, instance in journal.written.items()
+    ]
+    tx.upsert(task_instances, whole)
+    moved = [
+        key_values(key) | _values(instance, _MOVING) | {"rendered": rendered.get(key)}
+        for key, instance in journal.changed.items()
+        if journal.written.get(key) is not instance
+    ]
+    tx.execute_each(_MOVE, moved)
