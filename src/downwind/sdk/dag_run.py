@@ -12,7 +12,7 @@ from downwind.core.records import RunRecord
 from downwind.core.states import RunState, RunType, TaskState
 from downwind.sdk import channel
 from downwind.sdk import generation as generations
-from downwind.sdk.context import current_or_none
+from downwind.sdk.context import Context, current_or_none
 from downwind.sdk.exceptions import AirflowException, DagRunNotFound
 from downwind.sdk.states import DagRunState, DagRunTriggeredByType, DagRunType
 
@@ -239,7 +239,7 @@ class DagRun:
 
 
 def _loaded_dag(dag_id: str) -> Any:
-    dag = (current_or_none() or {}).get("dag")
+    dag = (current_or_none() or Context()).get("dag")
     return dag if dag is not None and dag.dag_id == dag_id else None
 
 

@@ -10,7 +10,8 @@ from typing import Any
 import jinja2
 import jinja2.ext
 from jinja2 import nativetypes, sandbox
-from jinja2.defaults import DEFAULT_FILTERS, DEFAULT_TESTS
+from jinja2.filters import FILTERS as JINJA_FILTERS
+from jinja2.tests import TESTS as JINJA_TESTS
 
 from downwind.sdk.lazy import unwrap
 
@@ -26,7 +27,7 @@ FILTERS = {
     "ts_nodash": _date_filter(lambda value: value.strftime("%Y%m%dT%H%M%S")),
     "ts_nodash_with_tz": _date_filter(lambda value: value.isoformat().replace("-", "").replace(":", "")),
 }
-_STOCK_FILTERS = DEFAULT_FILTERS | FILTERS
+_STOCK_FILTERS = JINJA_FILTERS | FILTERS
 _MOST_COMPILED = 1000
 _compiled: dict[tuple[object, ...], CodeType] = {}
 
@@ -51,7 +52,7 @@ class SandboxedEnvironment(sandbox.SandboxedEnvironment):
     def is_stock(self) -> bool:
         """Whether compiling runs none of the user's code. Jinja applies filters to constants as it compiles."""
         plain = self.finalize is None and self.autoescape is False and not self.is_async
-        tools = self.filters == _STOCK_FILTERS and self.tests == DEFAULT_TESTS
+        tools = self.filters == _STOCK_FILTERS and self.tests == JINJA_TESTS
         return plain and tools and self.extensions.keys() <= {jinja2.ext.do.identifier}
 
     def render_text(self, source: str, context: Any) -> Any:
@@ -85,12 +86,6 @@ class SandboxedEnvironment(sandbox.SandboxedEnvironment):
 class NativeEnvironment(SandboxedEnvironment):
     """Renders to Python values rather than to text, in the same sandbox."""
 
+    template_class = nativetypes.NativeTemplate
     code_generator_class = nativetypes.NativeCodeGenerator
     concat = staticmethod(nativetypes.native_concat)  # type: ignore[assignment]
-
-
-class _NativeTemplate(nativetypes.NativeTemplate):
-    environment_class = NativeEnvironment
-
-
-NativeEnvironment.template_class = _NativeTemplate

@@ -15,7 +15,7 @@ from downwind.sdk.importing import qualname
 class Logger(logging.Logger):
     """Also takes structlog's keywords, as providers pass them: `log.info("Submitted", job_id=7)`."""
 
-    def _log(  # type: ignore[override]
+    def _log(
         self,
         level: int,
         msg: object,

@@ -63,7 +63,7 @@ class ObjectStoragePath(ProxyUPath):
             upath._fs_cached = Lazy(lambda: self.fs)  # The only way to hand a UPath its filesystem.
 
     @classmethod_or_method
-    def _from_upath(origin: Any, upath: Any, /) -> Any:
+    def _from_upath(origin: Any, upath: Any, /) -> Any:  # type: ignore[override]
         """Every path derived from this one keeps its Connection."""
         if isinstance(upath, ObjectStoragePath):
             return upath

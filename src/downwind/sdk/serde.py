@@ -80,7 +80,7 @@ def _rebuild(fields: dict[str, Any]) -> Any:
     """Its items are already rebuilt."""
     if CLASSNAME not in fields or VERSION not in fields:
         return fields
-    name, version, data = fields[CLASSNAME], fields[VERSION], fields.get(DATA)
+    name, version, data = fields[CLASSNAME], fields[VERSION], fields.get(DATA, {})
     if name in CODECS:
         return CODECS[name].read(data)
     if not _is_allowed(name):

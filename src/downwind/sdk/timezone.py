@@ -57,7 +57,7 @@ def parse(string: str, timezone: Any = None, *, strict: bool = False) -> Any:
 
 
 def from_timestamp(timestamp: float, tz: str | Timezone | FixedTimezone = utc) -> DateTime:
-    return pendulum.from_timestamp(timestamp, local_timezone() if str(tz).lower() == "local" else tz)
+    return pendulum.from_timestamp(timestamp).in_timezone(local_timezone() if str(tz).lower() == "local" else tz)
 
 
 @overload

@@ -1,0 +1,49 @@
+import copy
+
+import pytest
+from fsspec.implementations.memory import MemoryFileSystem
+
+from downwind.sdk import serde
+from downwind.sdk.filesystems import attach
+from downwind.sdk.object_storage import ObjectStoragePath
+from downwind.sdk.templates import Templater
+
+
+class Bucket(MemoryFileSystem):
+    cachable = False
+
+    def __init__(self):
+        super().__init__()
+        self.store, self.pseudo_dirs = {}, [""]
+
+
+def test_naming_a_path_opens_nothing_and_keeps_its_connection():
+    path = (ObjectStoragePath("s3://warehouse@lake/raw") / "day" / "a.csv").with_suffix(".json")
+    assert (path.conn_id, path.bucket, path.key) == ("warehouse", "lake", "raw/day/a.json")
+    assert str(path.parent) == "s3://warehouse@lake/raw/day"
+    assert path == ObjectStoragePath("s3://lake/raw/day/a.json", conn_id="warehouse") == copy.deepcopy(path)
+    assert path != ObjectStoragePath("s3://lake/raw/day/a.json")
+    assert serde.loads(serde.dumps(path)) == path
+
+
+def test_a_connection_that_no_provider_serves_is_refused():
+    with pytest.raises(ValueError, match="No installed provider"):
+        ObjectStoragePath("memory://unserved@lake/a").exists()
+
+
+def test_a_path_is_a_template():
+    path = ObjectStoragePath("s3://lake/{{ ds }}/a", conn_id="aws")
+    assert str(Templater().render_template(path, {"ds": "2024-01-02"})) == "s3://aws@lake/2024-01-02/a"
+
+
+def test_files_travel_between_stores(tmp_path):
+    east, west = (attach("memory", name, fs=Bucket()).fs for name in ("east", "west"))
+    local = ObjectStoragePath(f"file://{tmp_path}") / "a.txt"
+    local.write_text("one")
+    source = ObjectStoragePath("memory:///raw", conn_id="east")
+    local.copy(source / "day/a.txt")
+    assert (source / "day/a.txt").stat().st_size == 3
+    assert [path.conn_id for path in source.rglob("*.txt")] == ["east"]
+
+    source.move(ObjectStoragePath("memory:///kept", conn_id="west"), recursive=True)
+    assert (east.store, west.cat("/kept/day/a.txt")) == ({}, b"one")
