@@ -1,0 +1,203 @@
+"""The loop of every agent: it carries out the supervisor's commands until one of them is its last."""
+
+from __future__ import annotations
+
+import faulthandler
+import gc
+import os
+import sys
+import traceback
+from contextlib import nullcontext, suppress
+from importlib import import_module
+from typing import TYPE_CHECKING, NoReturn
+
+import msgspec
+
+from downwind.compat import finder
+from downwind.core import wire
+from downwind.core.messages import NULL, Errand, Launch
+from downwind.core.outcomes import Failed, Outcome
+from downwind.core.records import Error
+from downwind.core.spec import DagSpec
+from downwind.sdk import channel as sdk_channel
+from downwind.sdk import errands, loading, log, plugins, runner
+from downwind.sdk.config import settings
+from downwind.sdk.describe import describe
+from downwind.worker import protocol
+from downwind.worker.agent import lifecycle, origins, residue, signs, warming
+from downwind.worker.agent.channel import AgentChannel, as_raw
+from downwind.worker.agent.observer import Observer
+from downwind.worker.protocol import Born, Described, Done, Finished, Load, Loaded, Preloaded
+from downwind.worker.tracebacks import DUMP_SIGNAL, error_of
+
+if TYPE_CHECKING:
+    from downwind.sdk.dag import DAG
+
+
+def main(tag: int, file_limit: int) -> NoReturn:
+    channel = lifecycle.start(tag, file_limit)
+    channel.say(Born(os.getpid()))
+    finder.install()
+    log.configure()
+    origins.distrust_cached_bytecode()
+    warming.import_common_modules()
+    loading.prepare_path(settings())
+    sdk_channel.connect(channel)
+    gc.freeze()
+    gc.enable()
+    try:
+        Agent(channel).serve()
+    except BaseException:
+        traceback.print_exc()
+        lifecycle.exit_as_a_script(1)
+
+
+class Agent:
+    def __init__(self, channel: AgentChannel) -> None:
+        self._channel = channel
+        self._common = frozenset(sys.modules)
+        self._brood: lifecycle.Brood | None = None
+        self._user: str | None = None
+        self._path = ""
+        self._dags: dict[str, DAG] = {}
+        self._errors: list[str] = []
+
+    def serve(self) -> NoReturn:
+        while True:
+            match self._next_command():
+                case protocol.Fork(tag):
+                    self._brood = self._brood or lifecycle.Brood(self._channel)
+                    if self._brood.fork(tag):
+                        self._brood = None
+                case Launch() as launch:
+                    self._run(launch)
+                    lifecycle.exit_as_a_script()
+                case Errand() as errand:
+                    self._say_last(self._perform(errand))
+                case protocol.Describe():
+                    self._say_last(self._describe())
+                case Load() as load:
+                    self._channel.say(self._load(load))
+                case protocol.Preload(modules):
+                    self._preload(modules)
+                case protocol.Become(user):
+                    self._user = user
+                case protocol.Warm(dag_id) if dag_id in self._dags:
+                    with suppress(Exception):  # The task that it concerns will meet the same fault, and report it.
+                        runner.warm(self._dags[dag_id])
+                case protocol.HostTriggers(beat):
+                    from downwind.worker.agent.triggerer import host_triggers
+
+                    host_triggers(self._channel, beat)
+                case None:
+                    os._exit(0)  # A parent's exit handlers are for its children to run.
+
+    def _next_command(self) -> object:
+        while not self._channel.commands:
+            if self._brood:
+                self._brood.tend()
+            self._channel.receive_commands()
+        return self._channel.commands.popleft()
+
+    def _say_last(self, notice: object) -> NoReturn:
+        lifecycle.flush()
+        self._channel.say(notice)
+        lifecycle.exit_as_a_script()
+
+    def _preload(self, modules: tuple[str, ...]) -> None:
+        descriptors = residue.open_descriptors()
+        with residue.noting_generators():
+            unfit = next((name for name in modules if not _imports_cleanly(name, descriptors)), None)
+        self._channel.say(Preloaded(unfit))
+        if unfit:
+            os._exit(0)
+
+    def _load(self, load: Load) -> Loaded:
+        self._path, file, pid = load.path, settings().dags_folder / load.path, os.getpid()
+        origins.forget_users_folders()
+        observer = Observer(str(file), self._common) if load.observe else None
+        context = loading.parsing_context(load.dag_id, load.task_id) if load.dag_id else nullcontext()
+        faulthandler.register(DUMP_SIGNAL, 2, all_threads=False, chain=True)
+        error = None
+        try:
+            if self._user:
+                lifecycle.become(self._user)
+            with context, observer.watching() if observer else nullcontext():
+                plugins.load()
+                loaded = loading.load_file(file)
+            self._dags, self._errors = loaded.dags, list(loaded.errors)
+        except BaseException as exception:
+            error = error_of(exception)
+        _exit_unless(pid)
+        faulthandler.unregister(DUMP_SIGNAL)
+        lifecycle.flush()
+        if observer and self._channel.questions:
+            observer.note(signs.ASKED)
+        if observer and error:
+            observer.note(signs.Impurity("raised an error"))
+        return Loaded(error, observer.footprint() if observer else None)
+
+    def _describe(self) -> Described:
+        specs = []
+        for dag_id, dag in self._dags.items():
+            try:
+                spec = as_raw(describe(dag))
+                wire.decode(spec, DagSpec)
+            except msgspec.ValidationError as error:
+                self._errors.append(f"The DAG {dag_id!r} has an argument of the wrong type. {error}")
+            except Exception as error:
+                self._errors.append(f"In the DAG {dag_id!r}:\n{error_of(error).traceback.rstrip()}")
+            else:
+                specs.append(spec)
+        return Described(as_raw(specs), tuple(self._errors))
+
+    def _run(self, launch: Launch) -> None:
+        dag, pid = self._dags.get(launch.run.dag_id), os.getpid()
+        task = dag and dag.task_dict.get(launch.instance.task_id)
+        has_errand = False
+
+        def report(outcome: Outcome) -> Errand | None:
+            nonlocal has_errand
+            _exit_unless(pid)
+            lifecycle.flush()
+            finished = Finished(as_raw(outcome), waits=task is not None and bool(runner.events_of(task)))
+            if not finished.waits:
+                self._channel.say(finished)
+                return None
+            errand: Errand | None = wire.decode(self._channel.call(finished).value, Errand | None)
+            has_errand = errand is not None
+            return errand
+
+        if dag is None:
+            missing = self._missing(launch.run.dag_id)
+            log.task_log.error("%s", missing)
+            report(Failed(missing))
+            return
+        runner.run_task(dag, launch, report)
+        if has_errand:
+            self._say_last(Done(NULL))
+
+    def _perform(self, errand: Errand) -> Done:
+        if errand.dag_id not in self._dags:
+            return Done(NULL, self._missing(errand.dag_id))
+        try:
+            return Done(as_raw(errands.perform(self._dags[errand.dag_id], errand.job)))
+        except BaseException as exception:
+            return Done(NULL, error_of(exception))
+
+    def _missing(self, dag_id: str) -> Error:
+        return Error("DagNotFound", "\n".join([f"{self._path} does not define the DAG {dag_id!r} now.", *self._errors]))
+
+
+def _imports_cleanly(module: str, descriptors: int) -> bool:
+    try:
+        import_module(module)
+    except BaseException:
+        return False
+    return residue.obstacle_to_forking(descriptors) is None
+
+
+def _exit_unless(pid: int) -> None:
+    """A process that user code forked has run on into ours. It must not speak for its parent."""
+    if os.getpid() != pid:
+        lifecycle.exit_as_a_script()

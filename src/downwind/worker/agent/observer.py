@@ -1,0 +1,215 @@
+"""Watches a DAG file execute, to learn what it depends on and whether a fork may stand in for executing it again.
+
+An audit hook sees files, sockets and programs. A profile hook sees what raises no audit event: the clock, randomness
+and `stat`. A wrapper around `__import__` sees which packages the file wants, and rests the profile hook meanwhile.
+"""
+
+from __future__ import annotations
+
+import builtins
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.util import source_from_cache
+from types import CodeType, FrameType
+from typing import Any, Literal
+
+from downwind.worker.agent import residue, signs
+from downwind.worker.agent.origins import STANDARD_LIBRARY, is_users
+from downwind.worker.agent.signs import FUNCTION_NAMES, Impurity
+from downwind.worker.stamps import Footprint, Read, Use, stamp
+
+Actor = Literal["user", "importer", "loader"]
+"""On whose behalf something is done: the user's code, the import system, or the SDK before and after the file."""
+
+_IMPORTER = ("<frozen importlib", "<frozen zipimport")
+_PATH_MODULES = ("genericpath", "posixpath", "pathlib", "pathlib._local", "pathlib._abc", "glob")
+_WRITING = os.O_WRONLY | os.O_RDWR
+_SURROUNDINGS = ("os.putenv", "os.unsetenv", "os.chdir")
+_AUDITED = frozenset({"open", "exec", "os.listdir", "os.scandir", *_SURROUNDINGS, *signs.AUDIT_EVENTS})
+
+
+class Observer:
+    def __init__(self, file: str, preloaded: frozenset[str]) -> None:
+        """`preloaded` names the modules that every process has."""
+        self._preloaded = preloaded
+        self._reads: dict[str, Read] = {file: Read(file, "code", stamp(file))}
+        self._impurities: dict[Impurity, None] = {}
+        self._libraries: dict[str, None] = {}
+        self._may_preload = True
+        self._path = list(sys.path)
+        self._numpy_state = residue.numpy_random_state()
+        self._dull: set[str | None] = {None, __file__}
+        """The files, and modules of compiled functions, whose calls tell nothing."""
+        self._judged: set[CodeType] = set()
+        self._ordinary_import = builtins.__import__
+        self._is_watching = False
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        descriptors = residue.open_descriptors()
+        with residue.noting_generators():
+            sys.addaudithook(self._audit)
+            builtins.__import__ = self._import  # type: ignore[assignment]
+            self._is_watching = True
+            sys.setprofile(self._profile)
+            try:
+                yield
+            finally:
+                was_displaced = sys.getprofile() != self._profile
+                sys.setprofile(None)
+                self._is_watching = False
+                if builtins.__import__ == self._import:
+                    builtins.__import__ = self._ordinary_import
+        if residue.numpy_random_state() != self._numpy_state:
+            self.note(signs.CHANCE)
+        if was_displaced:
+            self.note(signs.NATIVE)
+        if not self._impurities and (obstacle := residue.obstacle_to_forking(descriptors)):
+            self.note(Impurity(obstacle))
+
+    def note(self, impurity: Impurity) -> None:
+        self._impurities[impurity] = None
+
+    def footprint(self) -> Footprint:
+        reads = list(self._reads.values())
+        if signs.WROTE in self._impurities:  # Or a file that writes what it reads would be parsed for ever.
+            reads = [read if read.use == "code" else _read(read.path, read.use) for read in reads]
+        return Footprint(
+            tuple(read for read in reads if read.path.isprintable()),
+            tuple(self._libraries),
+            next((impurity.reason for impurity in self._impurities), None),
+            any(impurity.is_volatile for impurity in self._impurities),
+        )
+
+    def _profile(self, frame: FrameType, event: str, function: Any) -> None:
+        if event == "call":
+            if frame.f_code.co_filename not in self._dull:
+                self._on_call(frame)
+        elif event == "c_call":
+            if function.__name__ in FUNCTION_NAMES:
+                self._on_function(frame, function)
+            elif function.__module__ not in self._dull:
+                self._judge_package(frame, function.__module__, function.__module__)
+
+    def _on_call(self, frame: FrameType) -> None:
+        code = frame.f_code
+        if code in self._judged:
+            return
+        if is_users(code.co_filename):
+            self._judged.add(code)
+            if impurity := signs.of_code(code):
+                self.note(impurity)
+        elif "get_parsing_context" in frame.f_globals:
+            if code.co_name == "get_parsing_context":
+                self.note(signs.CONTEXT)
+        else:
+            self._judge_package(frame, frame.f_globals.get("__name__"), code.co_filename)
+
+    def _judge_package(self, frame: FrameType, module: object, key: str) -> None:
+        package = str(module).partition(".")[0]
+        if signs.is_transparent(package):
+            self._dull.add(key)
+        elif _actor(frame) == "user":
+            self._dull.add(key)
+            if signs.has_compiled_parts(package):
+                self.note(signs.NATIVE)
+
+    def _on_function(self, frame: FrameType, function: Any) -> None:
+        impurity = signs.of_function(function)
+        if impurity is signs.LOOKUP and frame.f_globals.get("__name__") in _PATH_MODULES:
+            self._on_lookup(frame)
+        elif impurity and _actor(frame) == "user":
+            self.note(impurity)
+
+    def _on_lookup(self, frame: FrameType) -> None:
+        """The hook is not shown the arguments of `stat`, but those of `os.path.exists` and its like are in reach."""
+        callers = (frame, frame.f_back or frame)
+        if any(each.f_code.co_name.endswith(("realpath", "resolve")) for each in callers):
+            return  # `Path(__file__).resolve()` reads nothing but the way to a file that is watched already.
+        path = next((frame.f_locals.get(name) for name in frame.f_code.co_varnames[:1]), None)
+        self._on_read(frame, path, "presence")
+
+    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
+        if not self._is_watching or event not in _AUDITED:
+            return
+        frame = sys._getframe(1)
+        if event == "exec":
+            if is_users(getattr(args[0], "co_filename", "<")):
+                sys.setprofile(self._profile)
+        elif event in ("os.listdir", "os.scandir"):
+            self._on_read(frame, args[0] or ".", "data")
+        elif event == "open" and not args[2] & _WRITING:
+            self._on_read(frame, args[0], "data")
+        elif _actor(frame) != "user":
+            return
+        elif event in _SURROUNDINGS:
+            self._may_preload = False
+        else:
+            self.note(signs.AUDIT_EVENTS.get(event, signs.WROTE))
+
+    def _on_read(self, frame: FrameType, target: object, use: Use) -> None:
+        actor = _actor(frame)
+        if actor is None or not isinstance(target, str | bytes | os.PathLike):
+            return
+        path = os.path.abspath(os.fsdecode(target))
+        if actor == "importer":
+            if not path.endswith((".py", ".pyc", ".zip")):
+                return
+            with suppress(ValueError):
+                path = source_from_cache(path)
+            use = "code"
+        known = self._reads.get(path)
+        if not is_users(path) or "/zoneinfo/" in path or (known and known.use == "code"):
+            return
+        if known is None or known.use == "presence":
+            self._reads[path] = _read(path, use)
+        if actor == "user":
+            self.note(signs.DATA)
+
+    def _import(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+        profile = sys.getprofile()
+        if not self._is_watching:
+            return self._ordinary_import(name, globals, locals, fromlist, level)
+        caller = sys._getframe(1).f_code
+        if by_user := is_users(caller.co_filename):
+            self._may_preload &= sys.path == self._path and "modules" not in caller.co_names
+        may_preload = by_user and self._may_preload and not level
+        sys.setprofile(None)
+        try:
+            module = self._ordinary_import(name, globals, locals, fromlist, level)
+            if may_preload:
+                self._note_libraries(name, *(f"{name}.{member}" for member in fromlist or ()))
+            return module
+        finally:
+            if self._numpy_state is None:
+                self._numpy_state = residue.numpy_random_state()
+            sys.setprofile(profile)
+
+    def _note_libraries(self, *names: str) -> None:
+        for name in names:
+            file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
+            if file and name not in self._preloaded and not is_users(file) and not _is_standard(file):
+                self._libraries[name] = None
+
+
+def _read(path: str, use: Use) -> Read:
+    return Read(path, use, stamp(path, use))
+
+
+def _is_standard(file: str) -> bool:
+    return file.startswith(STANDARD_LIBRARY) and "/site-packages/" not in file
+
+
+def _actor(frame: FrameType | None) -> Actor | None:
+    while frame:
+        file = frame.f_code.co_filename
+        if file.startswith(_IMPORTER):
+            return "importer"
+        if file.startswith(signs.BOOKKEEPING) or file == __file__:
+            return None
+        if is_users(file):
+            return "user"
+        frame = frame.f_back
+    return "loader"

@@ -1,0 +1,40 @@
+"""Tells the user's own files from installed ones."""
+
+from __future__ import annotations
+
+import os
+import site
+import sys
+from importlib.machinery import SourceFileLoader
+from typing import Any
+
+from downwind.worker.tracebacks import OUR_FOLDER
+
+STANDARD_LIBRARY = os.path.join(os.path.dirname(os.__file__), "")
+
+_FOLDERS = (*site.getsitepackages(), site.getusersitepackages())
+_INSTALLED = (OUR_FOLDER, STANDARD_LIBRARY, *(os.path.join(folder, "") for folder in _FOLDERS))
+
+
+def is_users(path: str) -> bool:
+    """A package that is installed in editable mode counts as the user's, since it changes as theirs does."""
+    return not path.startswith((*_INSTALLED, "<")) and "/site-packages/" not in path
+
+
+def distrust_cached_bytecode() -> None:
+    """Python checks a `.pyc` by size and whole seconds, so it would miss a second edit within a second."""
+    ordinary = SourceFileLoader.path_stats
+
+    def path_stats(loader: SourceFileLoader, path: str) -> Any:
+        if not is_users(path):
+            return ordinary(loader, path)
+        found = os.stat(path)
+        return {"mtime": hash((found.st_mtime_ns, found.st_ctime_ns, found.st_ino)), "size": found.st_size}
+
+    SourceFileLoader.path_stats = path_stats  # type: ignore[method-assign,assignment]
+
+
+def forget_users_folders() -> None:
+    """The import system remembers what they held, or that they were missing, when our parent looked."""
+    for folder in [folder for folder in sys.path_importer_cache if is_users(os.path.join(folder, ""))]:
+        del sys.path_importer_cache[folder]

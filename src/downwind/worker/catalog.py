@@ -1,0 +1,174 @@
+"""Keeps the scheduler's picture of the DAGs folder true: decides what to parse, and when."""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+from time import monotonic
+
+from downwind.core.messages import Listed, Parsed, Reparse
+from downwind.settings import Settings
+from downwind.worker.discovery import Listing, Scanner
+from downwind.worker.parsing import Parse
+from downwind.worker.stamps import Use, stamp
+from downwind.worker.watch import Watcher
+from downwind.worker.work import Site
+
+EVERY_FILE_INTERVAL = 300
+WATCHED_SCAN_INTERVAL, UNWATCHED_SCAN_INTERVAL = 5, 0.5
+_SETTLE = 0.02
+"""Seconds between a change and the scan, in which an editor finishes its save."""
+_DATA_INTERVAL = 1
+"""The least time between two parses that a data file causes, as one may change all the time."""
+_SLOW = 2
+"""A parse that has taken this many seconds stops counting against `parsing_processes`, up to a point."""
+
+
+class Catalog:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._settings = site.settings
+        self._scanner = Scanner(site.settings.dags_folder, site.settings.safe_mode)
+        self._watcher = Watcher(site.loop, self._on_change)
+        self._listing = Listing()
+        self._listed: Listed | None = None
+        self._latest: dict[str, Parse] = {}
+        self._running: dict[str, Parse] = {}
+        self._urgent: dict[str, None] = {}
+        self._routine: dict[str, None] = {}
+        self._scan_seconds = 0.0
+        self._is_closed = False
+        self._scan_timer = site.loop.timer(self.scan)
+        self._start_timer = site.loop.timer(self._start_more)
+
+    def close(self) -> None:
+        self._is_closed = True
+        for parse in self._running.values():
+            parse.abandon()
+
+    def reparse(self, order: Reparse) -> None:
+        self._urgent |= dict.fromkeys(order.paths)
+        for parse in (*self._latest.values(), *self._running.values()):
+            if parse.variables.intersection(order.variables) or parse.connections.intersection(order.connections):
+                self._urgent[parse.path] = None
+        self.scan()
+
+    def scan(self) -> None:
+        if self._is_closed:
+            return
+        began = monotonic()
+        self._scan_timer.start(WATCHED_SCAN_INTERVAL)
+        before, self._listing = self._listing, self._list()
+        self._announce()
+        self._queue_due(has_new_code=(before.files, before.others) != (self._listing.files, self._listing.others))
+        self._start_more()
+        is_watching_more = self._watch()
+        self._scan_seconds = monotonic() - began
+        if is_watching_more:  # It may have changed before the watch began.
+            self._on_change()
+        elif not self._watcher.is_complete:
+            self._scan_timer.start_within(max(UNWATCHED_SCAN_INTERVAL, 20 * self._scan_seconds))
+
+    def _on_change(self) -> None:
+        self._scan_timer.start_within(max(_SETTLE, 4 * self._scan_seconds))
+
+    def _list(self) -> Listing:
+        listing = self._scanner.scan(_ignore_syntax(self._settings))
+        if listing.files and self._settings.airflow_generation is None:
+            _settle_generation(self._settings, listing)
+            self._site.parents.retire_all()
+            return self._list()
+        return listing
+
+    def _announce(self) -> None:
+        listed = Listed(tuple(sorted(self._listing.files)), self._listing.skipped)
+        if listed == self._listed:
+            return
+        self._listed = listed
+        self._site.link.request(listed, topic=Listed)
+        for path in self._latest.keys() - self._listing.files.keys():
+            del self._latest[path]
+            self._site.parents.footprints.pop(path, None)
+        for path in self._running.keys() - self._listing.files.keys():
+            self._running.pop(path).abandon()
+
+    def _queue_due(self, has_new_code: bool) -> None:
+        look = cache(stamp)
+        for path, version in self._listing.files.items():
+            parse = self._running.get(path) or self._latest.get(path)
+            if parse is None or parse.version != version:
+                self._urgent[path] = None
+                if path in self._running:  # It may be the hang that this edit puts right.
+                    self._running.pop(path).abandon()
+                    self._latest.pop(path, None)
+            elif has_new_code and parse.has_failed:  # The module that it lacked may have arrived.
+                self._routine[path] = None
+            elif parse.is_over:
+                self._queue_if_due(parse, parse.footprint.changes(look))
+
+    def _queue_if_due(self, parse: Parse, changes: set[Use]) -> None:
+        if "code" in changes:
+            self._urgent[parse.path] = None
+            return
+        interval: float = EVERY_FILE_INTERVAL
+        if parse.has_failed or parse.footprint.is_volatile:
+            interval = min(interval, max(self._settings.reparse_interval, _SETTLE))
+        if changes:
+            interval = min(interval, _DATA_INTERVAL)
+        if (wait := parse.ended_at + interval - monotonic()) <= 0:
+            self._routine[parse.path] = None
+        elif wait < WATCHED_SCAN_INTERVAL:
+            self._scan_timer.start_within(max(wait, 20 * self._scan_seconds))
+
+    def _watch(self) -> bool:
+        reads = {read for parse in self._latest.values() for read in parse.footprint.reads}
+        listed = {read.path for read in reads if read.use == "data" and os.path.isdir(read.path)}
+        paths = {str(self._settings.dags_folder), *(read.path for read in reads)}
+        return self._watcher.watch({*self._listing.folders, *listed}, paths)
+
+    def _start_more(self) -> None:
+        while self._has_room() and (path := self._next_path()):
+            self._urgent.pop(path, None)
+            self._routine.pop(path, None)
+            if path in self._listing.files:
+                parse = self._running[path] = Parse(self._site, path, self._listing.files[path], self._on_parsed)
+                parse.start()
+        if self._urgent or self._routine:
+            self._start_timer.start_within(_SLOW / 4)
+
+    def _has_room(self) -> bool:
+        """Files that hang must not hold up the rest until they time out."""
+        width = max(self._settings.parsing_processes, 1)
+        brisk = sum(monotonic() - parse.began_at < _SLOW for parse in self._running.values())
+        return not self._is_closed and brisk < width and len(self._running) < 4 * width
+
+    def _next_path(self) -> str | None:
+        waiting = (path for queue in (self._urgent, self._routine) for path in queue)
+        return next((path for path in waiting if path not in self._running), None)
+
+    def _on_parsed(self, parse: Parse, parsed: Parsed) -> None:
+        self._latest[parse.path] = self._running.pop(parse.path)
+        self._site.parents.footprints[parse.path] = parse.footprint
+        self._site.link.request(parsed, topic=parse.path)
+        self._start_more()
+        self._scan_timer.start_within(1 if self._running else _SETTLE)  # To watch what it read.
+
+
+def _ignore_syntax(settings: Settings) -> str:
+    return settings.ignore_file_syntax or ("regexp" if settings.default_generation == 2 else "glob")
+
+
+def _settle_generation(settings: Settings, listing: Listing) -> None:
+    """Decided once, so that a later change to the folder cannot shift the dates of DAGs that are valid in both."""
+    from downwind.compat.generation import of_folder
+
+    files = [settings.dags_folder / path for path in listing.files]
+    generation = 2 if settings.sources.airflow_file_generation == 2 else of_folder(files)
+    news = f"DAGs that are valid in both Airflow 2 and 3 will get Airflow {generation}'s meaning."
+    try:
+        settings.sources.record("airflow_generation", str(generation), "For DAGs valid in both Airflow 2 and 3.")
+        print(f"{news} Wrote airflow_generation = {generation} to {settings.sources.own_path}.", flush=True)
+    except OSError as error:
+        print(f"{news} Set DOWNWIND_AIRFLOW_GENERATION={generation} to keep it so: {error}.", flush=True)
+        os.environ["DOWNWIND_AIRFLOW_GENERATION"] = str(generation)
+    vars(settings)["airflow_generation"] = generation

@@ -1,0 +1,89 @@
+"""The worker's line to the scheduler, which may be away at any time."""
+
+from __future__ import annotations
+
+import os
+import socket
+from collections.abc import Callable, Hashable
+from contextlib import chdir
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from downwind.core.messages import Hello, Order, Reply, Request
+from downwind.worker.loop import Loop
+from downwind.worker.streams import Stream
+
+Then = Callable[[Reply], object]
+
+_FIRST_RETRY, _SLOWEST_RETRY = 0.01, 0.2
+
+
+class _Held(NamedTuple):
+    request: Request
+    then: Then | None
+    topic: Hashable
+
+
+class Link:
+    """Holds each request until its reply, and sends it again after each new `Hello`."""
+
+    def __init__(self, loop: Loop, address: Path, hello: Callable[[], Hello], obey: Callable[[Any], object]) -> None:
+        self._loop = loop
+        self._address = address
+        self._hello = hello
+        self._obey = obey
+        self._stream: Stream | None = None
+        self._held: dict[int, _Held] = {}
+        self._latest: dict[Hashable, int] = {}
+        self._ids = count(1)
+        self._pause = _FIRST_RETRY
+        self._retry = loop.timer(self.connect)
+
+    @property
+    def is_connected(self) -> bool:
+        return self._stream is not None
+
+    def request(
+        self, body: Any, launch_id: str | None = None, then: Then | None = None, topic: Hashable = None
+    ) -> None:
+        """A request replaces a held one on the same `topic`, so that news does not pile up during an outage."""
+        request = Request(next(self._ids), body, launch_id)
+        if topic is not None:
+            self._held.pop(self._latest.get(topic, 0), None)
+            self._latest[topic] = request.id
+        self._held[request.id] = _Held(request, then, topic)
+        if self._stream:
+            self._stream.send(request)
+
+    def connect(self) -> None:
+        sock = socket.socket(socket.AF_UNIX)
+        sock.setblocking(False)
+        try:
+            with chdir(self._address.parent):
+                sock.connect(os.fsencode(self._address.name))
+        except OSError:
+            sock.close()
+            self._connect_later()
+            return
+        self._stream = Stream(self._loop, sock, Order, self._receive, self._lost)
+        self._stream.send(self._hello())
+        for held in self._held.values():
+            self._stream.send(held.request)
+
+    def _connect_later(self) -> None:
+        self._retry.start(self._pause)
+        self._pause = min(self._pause * 1.05, _SLOWEST_RETRY)
+
+    def _lost(self, _: Stream) -> None:
+        self._stream = None
+        self._connect_later()
+
+    def _receive(self, _: Stream, order: Order) -> None:
+        self._pause = _FIRST_RETRY
+        if not isinstance(order, Reply):
+            self._obey(order)
+        elif held := self._held.pop(order.id, None):
+            self._latest.pop(held.topic, None)
+            if held.then:
+                held.then(order)

@@ -1,0 +1,80 @@
+"""From an agent's output to a log file, with secrets masked on the way."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import sys
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from downwind.core.names import log_path
+from downwind.core.records import Instance, RunRecord
+from downwind.sdk.masking import Masker
+
+_LONGEST_LINE = 1 << 20
+_OVERLAP = 1 << 14
+
+
+class MaskedLines:
+    """Holds back an unfinished line, because a secret may arrive in two pieces."""
+
+    def __init__(self, masker: Masker, write: Callable[[str], object]) -> None:
+        self._masker = masker
+        self._write = write
+        self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
+        self._held = ""
+
+    def feed(self, chunk: bytes) -> None:
+        text = self._held + self._decoder.decode(chunk)
+        end = max(text.rfind("\n"), text.rfind("\r")) + 1
+        self._held = text[end:]
+        if end:
+            self._write(self._masker.text(text[:end]))
+        if len(self._held) > _LONGEST_LINE:
+            masked = self._masker.text(self._held)
+            self._held = masked[-_OVERLAP:]
+            self._write(masked[:-_OVERLAP])
+
+    def flush(self) -> None:
+        if self._held:
+            self.feed(b"\n")
+
+
+class LogFile:
+    """Opened when first needed. A log that cannot be written is reported once, and stops no task."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._fd: int | None = None
+        self._has_failed = False
+
+    @classmethod
+    def of_try(cls, folder: Path, run: RunRecord, instance: Instance) -> LogFile:
+        return cls(folder / log_path(run.dag_id, run.run_id, instance.task_id, instance.map_index, instance.try_number))
+
+    @classmethod
+    def of_run(cls, folder: Path, run: RunRecord) -> LogFile:
+        return cls(folder / log_path(run.dag_id, run.run_id, "", -1, 0).parents[1] / "callbacks.log")
+
+    def write(self, text: str) -> None:
+        try:
+            if self._fd is None:
+                os.makedirs(self._path.parent, exist_ok=True)
+                self._fd = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
+            os.write(self._fd, text.encode(errors="backslashreplace"))
+        except OSError as error:
+            if not self._has_failed:
+                print(f"The log {self._path} cannot be written: {error.strerror}.", file=sys.stderr, flush=True)
+            self._has_failed = True
+
+    def note(self, level: str, message: str) -> None:
+        """A line from the supervisor itself."""
+        now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        self.write(f"[{now}] {{worker}} {level} - {message}\n")
+
+    def close(self) -> None:
+        if self._fd is not None:
+            os.close(self._fd)
+            self._fd = None

@@ -1,0 +1,96 @@
+"""One parse of one DAG file, in a process of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from time import monotonic
+from typing import Any
+
+from downwind.core.asks import GetConnection, GetVariable
+from downwind.core.messages import Parsed
+from downwind.core.records import Error
+from downwind.worker.discovery import source_of
+from downwind.worker.processes import Process
+from downwind.worker.protocol import Describe, Described, Load, Loaded, Notice, Question
+from downwind.worker.stamps import Footprint, Stamp
+from downwind.worker.streams import Stream
+from downwind.worker.tracebacks import full_text
+from downwind.worker.work import Site, Work
+
+_EXIT_LIMIT = 2
+
+
+class Parse(Work):
+    """Once it is over, it stays as the record of what the file depends on."""
+
+    def __init__(self, site: Site, path: str, version: Stamp, done: Callable[[Parse, Parsed], object]) -> None:
+        super().__init__(site, path)
+        self.version = version
+        self.footprint = Footprint()
+        self.variables: set[str] = set()
+        self.connections: set[str] = set()
+        self.has_failed = False
+        self.began_at = self.ended_at = monotonic()
+        self._done = done
+        self._source = source_of(site.settings.dags_folder / path)
+        self._preloaded = self._guess_libraries()
+
+    def _guess_libraries(self) -> tuple[str, ...]:
+        """What this file imported last time, or else what another did whose imports it seems to share."""
+        footprints = self.site.parents.footprints
+        if self.path in footprints:
+            return footprints[self.path].libraries
+        known = {footprint.libraries for footprint in footprints.values()}
+        return max((each for each in known if all(name in self._source for name in each)), key=len, default=())
+
+    def start(self) -> None:
+        if not self.is_over:
+            self.load(self.site.parents.blank(self, self._preloaded), Load(self.path, observe=True))
+
+    def abandon(self) -> None:
+        self.is_over = True
+        if self.process:
+            self.process.kill()
+
+    def on_question(self, question: Question, line: Stream) -> None:
+        match self.site.relay(question, line):
+            case GetVariable(key):
+                self.variables.add(key)
+            case GetConnection(conn_id):
+                self.connections.add(conn_id)
+
+    def on_loaded(self, process: Process, loaded: Loaded) -> None:
+        assert loaded.footprint
+        if set(self._preloaded) <= set(loaded.footprint.libraries):
+            self.footprint = loaded.footprint
+            super().on_loaded(process, loaded)
+        else:  # The guess was wrong, and a package that was imported too early may have changed the result.
+            process.dismiss()
+            self._preloaded = ()
+            self.start()
+
+    def begin(self, process: Process) -> None:
+        process.send(Describe())
+        self.watch_load()
+
+    def on_notice(self, notice: Notice, line: Stream) -> None:
+        if isinstance(notice, Described):
+            self._finish(notice.dags, "\n\n".join(notice.errors))
+        else:
+            super().on_notice(notice, line)
+
+    def fail(self, error: Error) -> None:
+        self._finish((), full_text(error))
+
+    def _finish(self, dags: Any, error: str) -> None:
+        """`dags` may still be JSON, which the agent has checked and we need not read."""
+        self.unwatch_load()
+        process, source = self.process, self._source
+        if self.is_over or process is None:
+            return
+        self.is_over, self.has_failed = True, bool(error)
+        self.process, self._source = None, ""
+        self.site.loop.timer(process.kill).start(_EXIT_LIMIT)
+        self.ended_at = monotonic()
+        seconds = self.ended_at - self.began_at
+        self._done(self, Parsed(self.path, source, dags, process.masker.text(error) or None, seconds))

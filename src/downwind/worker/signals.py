@@ -1,0 +1,40 @@
+"""Signals as events, and by name."""
+
+from __future__ import annotations
+
+import os
+import signal
+from contextlib import suppress
+
+
+class SignalPipe:
+    """Turns signals into bytes on a descriptor, so that none slips in just before a wait."""
+
+    def __init__(self) -> None:
+        self.fd, self._write = os.pipe()
+        os.set_blocking(self.fd, False)
+        os.set_blocking(self._write, False)
+        signal.set_wakeup_fd(self._write, warn_on_full_buffer=False)
+
+    def catch(self, number: int) -> None:
+        signal.signal(number, lambda *_: None)
+
+    def read(self) -> bytes:
+        with suppress(BlockingIOError):
+            return os.read(self.fd, 4096)
+        return b""
+
+    def close(self) -> None:
+        signal.set_wakeup_fd(-1)
+        os.close(self.fd)
+        os.close(self._write)
+
+
+def describe_exit(code: int | None) -> str:
+    """How a process ended, as the rest of a sentence. A signal is a negative code."""
+    if code is None:
+        return "could not be started"
+    if code >= 0:
+        return f"exited with code {code}"
+    name = next((member.name for member in signal.Signals if member == -code), "a real-time signal")
+    return f"was killed by {name} (signal {-code})"

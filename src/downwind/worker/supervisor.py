@@ -1,0 +1,119 @@
+"""The worker's one long-lived process. It takes the scheduler's orders, and runs no user code itself."""
+
+from __future__ import annotations
+
+import os
+import signal
+import socket
+import sys
+from collections import OrderedDict
+from time import monotonic
+
+from downwind.core.messages import Errand, Hello, Launch, Order, Reparse, StartTrigger, Stop, StopTrigger
+from downwind.settings import Settings
+from downwind.worker.catalog import Catalog
+from downwind.worker.errands import Errands
+from downwind.worker.launches import Attempt
+from downwind.worker.link import Link
+from downwind.worker.loop import Loop
+from downwind.worker.parents import Parents
+from downwind.worker.processes import Processes
+from downwind.worker.tags import Tags
+from downwind.worker.triggers import Triggers
+from downwind.worker.work import Site
+
+_REMEMBERED_LAUNCHES = 4096
+_LAST_GRACE = 3
+"""Seconds between SIGTERM and SIGKILL for the tasks that a shutdown interrupts."""
+_LAST_WORDS = 2
+"""Seconds that a shutdown waits for the scheduler to take the last results."""
+_SHUTDOWN_POLL = 0.02
+
+
+class Supervisor:
+    def __init__(self, settings: Settings) -> None:
+        self._id = f"{socket.gethostname()}-{os.urandom(6).hex()}"
+        loop = Loop()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            loop.on_signal(number, self._on_stop_signal)
+        processes = Processes(loop, Tags(settings.state_folder / "worker.lock"))
+        may_fork = sys.platform == "linux" and not settings.fresh_interpreters
+        link = Link(loop, settings.worker_socket, self._hello, self._obey)
+        self._site = Site(settings, loop, link, processes, Parents(processes, settings.import_timeout, may_fork))
+        self._catalog = Catalog(self._site)
+        self._errands = Errands(self._site)
+        self._triggers = Triggers(self._site)
+        self._attempts: dict[str, Attempt] = {}
+        self._seen: OrderedDict[str, None] = OrderedDict()
+        self._is_stopping = False
+        self._exit_at = float("inf")
+        self._grace_timer = loop.timer(self._interrupt_tasks)
+        self._exit_timer = loop.timer(self._exit_if_done)
+
+    def run(self) -> None:
+        try:
+            self._catalog.scan()
+            if self._site.parents.may_fork:
+                self._site.parents.root()
+            self._site.link.connect()
+            self._site.loop.run()
+        finally:
+            self._site.processes.kill_all()
+
+    def _hello(self) -> Hello:
+        launches = tuple(launch_id for launch_id, attempt in self._attempts.items() if not attempt.is_recorded)
+        return Hello(self._id, launches, tuple(self._triggers.waits))
+
+    def _obey(self, order: Order) -> None:
+        match order:
+            case Launch():
+                self._launch(order)
+            case Stop(launch_id, reason) if launch_id in self._attempts:
+                self._attempts[launch_id].stop(reason, self._site.settings.kill_grace)
+            case Errand() if not self._is_stopping:
+                self._errands.add(order)
+            case StartTrigger() if not self._is_stopping:
+                self._triggers.start(order)
+            case StopTrigger(trigger_id):
+                self._triggers.stop(trigger_id)
+            case Reparse():
+                self._catalog.reparse(order)
+
+    def _launch(self, launch: Launch) -> None:
+        if launch.id in self._attempts or launch.id in self._seen:
+            return
+        attempt = self._attempts[launch.id] = Attempt(self._site, launch, self._errands, self._on_closed)
+        if self._is_stopping:
+            attempt.withdraw()
+        else:
+            attempt.start()
+
+    def _on_closed(self, attempt: Attempt) -> None:
+        self._attempts.pop(attempt.launch.id, None)
+        self._seen[attempt.launch.id] = None
+        if len(self._seen) > _REMEMBERED_LAUNCHES:
+            self._seen.popitem(last=False)
+
+    def _on_stop_signal(self) -> None:
+        if self._is_stopping:
+            self._grace_timer.fire()
+            return
+        self._is_stopping = True
+        self._catalog.close()
+        for attempt in list(self._attempts.values()):
+            attempt.withdraw()
+        self._grace_timer.start(self._site.settings.stop_grace)
+        self._exit_timer.start(0)
+
+    def _interrupt_tasks(self) -> None:
+        for attempt in list(self._attempts.values()):
+            attempt.stop("the worker is shutting down", _LAST_GRACE)
+        self._exit_at = min(self._exit_at, monotonic() + _LAST_GRACE + _LAST_WORDS)
+
+    def _exit_if_done(self) -> None:
+        if not self._site.link.is_connected and all(attempt.is_over for attempt in self._attempts.values()):
+            self._exit_at = min(self._exit_at, monotonic() + _LAST_WORDS)
+        if (self._attempts or self._errands.ids) and monotonic() < self._exit_at:
+            self._exit_timer.start(_SHUTDOWN_POLL)
+        else:
+            self._site.loop.stop()

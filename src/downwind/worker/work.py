@@ -1,0 +1,208 @@
+"""What launches, errands and parses have in common: each needs a process in which a DAG file has been executed."""
+
+from __future__ import annotations
+
+import os
+import pwd
+import signal
+from dataclasses import dataclass
+
+import msgspec
+
+from downwind.core import wire
+from downwind.core.asks import AnyAsk
+from downwind.core.errors import Invalid
+from downwind.core.messages import Reply
+from downwind.core.records import Error
+from downwind.settings import Settings
+from downwind.worker.link import Link
+from downwind.worker.loop import Loop
+from downwind.worker.parents import Parents, RunParent
+from downwind.worker.processes import Owner, Process, Processes
+from downwind.worker.protocol import Become, Load, Loaded, Notice, Question
+from downwind.worker.signals import describe_exit
+from downwind.worker.stamps import Footprint
+from downwind.worker.streams import Stream
+from downwind.worker.tracebacks import DUMP_SIGNAL, dumped_traceback
+
+_STARTS, _RESTART_DELAY = 8, 0.05
+_TIME_TO_DUMP = 1
+
+
+@dataclass(frozen=True)
+class Site:
+    """The parts of the supervisor that all work needs."""
+
+    settings: Settings
+    loop: Loop
+    link: Link
+    processes: Processes
+    parents: Parents
+
+    def relay(self, question: Question, line: Stream, launch_id: str | None = None) -> AnyAsk | None:
+        """Pass an agent's question to the scheduler, and the answer back."""
+        try:
+            ask: AnyAsk = wire.decode(question.ask, AnyAsk)
+        except msgspec.ValidationError as error:
+            line.send(Reply.refusing(question.id, Invalid(f"An argument has the wrong type. {error}")))
+            return None
+        self.link.request(ask, launch_id, lambda reply: line.send(Reply(question.id, reply.value, reply.refusal)))
+        return ask
+
+
+class Work(Owner):
+    """Gets a process that has loaded the file, and then calls `begin`; or else calls `fail`."""
+
+    def __init__(self, site: Site, path: str) -> None:
+        self.site = site
+        self.path = path
+        self.process: Process | None = None
+        self.has_begun = False
+        self.is_over = False
+        self._starts = 0
+        self._is_overdue = False
+        self._deadline = site.loop.timer(self._on_overdue)
+
+    def start(self) -> None:
+        raise NotImplementedError
+
+    def begin(self, process: Process) -> None:
+        raise NotImplementedError
+
+    def fail(self, error: Error) -> None:
+        raise NotImplementedError
+
+    def load(self, process: Process, command: Load) -> None:
+        self.process = process
+        process.send(command)
+        self.watch_load()
+
+    def watch_load(self) -> None:
+        if self.site.settings.import_timeout > 0:
+            self._deadline.start(self.site.settings.import_timeout)
+
+    def unwatch_load(self) -> None:
+        self._deadline.cancel()
+
+    def on_notice(self, notice: Notice, line: Stream) -> None:
+        if isinstance(notice, Question):
+            self.on_question(notice, line)
+        elif isinstance(notice, Loaded) and self.process and not self._is_overdue:
+            self.unwatch_load()
+            self.on_loaded(self.process, notice)
+
+    def on_question(self, question: Question, line: Stream) -> None:
+        self.site.relay(question, line)
+
+    def on_loaded(self, process: Process, loaded: Loaded) -> None:
+        if loaded.error:
+            process.flush_output()
+            self.fail(loaded.error)
+            process.dismiss()
+        else:
+            self.has_begun = True
+            self.begin(process)
+
+    def on_exit(self, process: Process, code: int | None) -> None:
+        self.unwatch_load()
+        if self.is_over:
+            return
+        self._starts += 1
+        if code is None and self._starts < _STARTS and not process.output and not self._is_overdue:
+            self.process, self.has_begun = None, False  # Its parent died first, so nothing ran.
+            self.site.loop.timer(self.start).start(_RESTART_DELAY * self._starts)
+        else:
+            self.fail(self.explain_exit(process, code))
+
+    def explain_exit(self, process: Process, code: int | None) -> Error:
+        trace = dumped_traceback(process.output)
+        if self._is_overdue:
+            limit = f"{self.site.settings.import_timeout:g} seconds ([core] dagbag_import_timeout)"
+            return Error("TimeoutError", f"{self.path} took more than {limit} to load.", trace)
+        if code is None:
+            return Error("ProcessError", f"No process could be started. {process.output}".strip())
+        doing = "" if self.has_begun else f" while it loaded {self.path}"
+        hint = " The kernel does that when memory runs out." if code == -signal.SIGKILL else ""
+        return Error("ProcessError", f"The process {describe_exit(code)}{doing}.{hint}", trace)
+
+    def mask(self, error: Error) -> Error:
+        return self.process.mask(error) if self.process else error
+
+    def _on_overdue(self) -> None:
+        assert self.process
+        if self.process.pid is None and not self._is_overdue:  # Its parent is still importing, under its own limit.
+            self.watch_load()
+        elif self._is_overdue:
+            self.process.kill()
+        else:
+            self._is_overdue = True
+            self.process.signal(DUMP_SIGNAL)
+            self._deadline.start(_TIME_TO_DUMP)
+
+
+class DagWork(Work):
+    """Work on one DAG. It forks from the file's run parent where there can be one."""
+
+    def __init__(self, site: Site, path: str, dag_id: str, task_id: str | None, user: str | None = None) -> None:
+        super().__init__(site, path)
+        self._dag_id = dag_id
+        self._task_id = task_id
+        self._user = None if user is None or _is_us(user) else user
+        self._has_claim = False
+
+    def start(self) -> None:
+        parents = self.site.parents
+        if self.is_over:
+            return
+        if not self._user and (parent := parents.run_parent(self.path)):
+            self._fork(parent)
+            self.on_output(parent.load_output)
+            return
+        known = parents.footprint(self.path) or Footprint()
+        if parents.may_fork and not self._user and not known.impurity:
+            self._has_claim = parents.claim(self.path, otherwise=self.start)
+            if not self._has_claim:
+                return
+        self.load(self._blank(known), Load(self.path, self._has_claim, self._dag_id, self._task_id))
+
+    def on_loaded(self, process: Process, loaded: Loaded) -> None:
+        footprint, parents = loaded.footprint, self.site.parents
+        if footprint:
+            parents.footprints[self.path] = footprint
+        if footprint and not footprint.impurity and not self.is_over:
+            process.flush_output()
+            self._fork(parents.promote(self.path, self._dag_id, process, footprint))
+        elif not self.is_over:
+            super().on_loaded(process, loaded)
+        self._release()
+
+    def on_exit(self, process: Process, code: int | None) -> None:
+        if self._has_claim and code is not None and not self.is_over:
+            # Otherwise each of those that wait would meet the same hang in its turn.
+            self.site.parents.footprints[self.path] = Footprint(impurity="did not finish")
+        super().on_exit(process, code)
+        self._release()
+
+    def _blank(self, known: Footprint) -> Process:
+        if self._user and os.geteuid() != 0:
+            return self.site.processes.spawn(self, sudo=self._user)
+        process = self.site.parents.blank(self, known.libraries)
+        if self._user:
+            process.send(Become(self._user))
+        return process
+
+    def _fork(self, parent: RunParent) -> None:
+        self.process, self.has_begun = parent.take(self), True
+        self.begin(self.process)
+
+    def _release(self) -> None:
+        if self._has_claim:
+            self._has_claim = False
+            self.site.parents.release(self.path)
+
+
+def _is_us(user: str) -> bool:
+    try:
+        return pwd.getpwnam(user).pw_uid == os.geteuid()
+    except (KeyError, ValueError):
+        return False
