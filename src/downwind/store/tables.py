@@ -118,6 +118,14 @@ dag_versions = _table(
     Index(None, "dag_id", "number", unique=True),
 )
 
+dag_labels = _table(
+    "dag_labels",
+    Column("kind", Name, primary_key=True),
+    Column("value", Name, primary_key=True),
+    _owner("dag_id", "dags.dag_id", primary_key=True),
+    Index(None, "dag_id", "kind"),
+)
+
 backfills = _table(
     "backfills",
     _id(),
@@ -197,7 +205,7 @@ xcoms = _table(
 errands = _table(
     "errands",
     Column("errand_id", Name, primary_key=True),
-    _owner("dag_id", "dags.dag_id"),
+    Column("dag_id", Name, ForeignKey("dags.dag_id", ondelete="CASCADE")),  # Unset if it concerns no DAG.
     _needed("job", Json(Job)),
     _needed("created_at", Moment),
     Column("answer", Text),
@@ -277,4 +285,36 @@ users = _table(
     Column("username", Name, primary_key=True),
     Column("password_hash", Text),
     _needed("roles", Json(tuple[str, ...])),
+    _needed("stamp", Text),  # In each of their login tokens. A new one ends all their sessions.
+    Column("identity", Name, unique=True),  # The issuer and subject, for one who signs in through OIDC.
+)
+
+api_tokens = _table(
+    "api_tokens",
+    _id(),
+    _owner("username", "users.username", index=True),
+    _needed("name", Name),
+    _needed("secret_hash", Name, unique=True),
+    _needed("created_at", Moment),
+    Column("expires_at", Moment),
+)
+
+ended_logins = _table("ended_logins", Column("login_id", Name, primary_key=True), _needed("expires_at", Moment))
+
+favorites = _table(
+    "favorites",
+    _owner("username", "users.username", primary_key=True),
+    _owner("dag_id", "dags.dag_id", primary_key=True),
+)
+
+audit_log = _table(
+    "audit_log",  # No foreign keys: it outlives what it tells of.
+    _id(),
+    _needed("at", Moment, index=True),
+    _needed("event", Name),
+    Column("owner", Name),
+    Column("dag_id", Name, index=True),
+    *(Column(name, Name) for name in ("run_id", "task_id")),
+    Column("map_index", Integer),
+    Column("extra", Text),
 )

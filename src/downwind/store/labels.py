@@ -1,0 +1,70 @@
+"""What DAGs are searched by and who may touch them, copied from each latest version so that SQL can see it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Literal
+
+from sqlalchemy import Select, delete, insert, select
+
+from downwind.core.schedules import Continuous, Custom, Dates, Every, Intervals, Never, Once, SeveralTicks, Ticks
+from downwind.core.spec import DagSpec
+from downwind.store.database import Transaction
+from downwind.store.tables import dag_labels
+
+Kind = Literal["tag", "owner", "display_name", "timetable", "grant"]
+
+_TIMETABLES = {
+    Never: "NullTimetable",
+    Once: "OnceTimetable",
+    Continuous: "ContinuousTimetable",
+    SeveralTicks: "MultipleCronTriggerTimetable",
+    Dates: "EventsTimetable",
+}
+
+
+def index(tx: Transaction, spec: DagSpec, *, is_new: bool) -> None:
+    values: dict[Kind, Collection[str]] = {
+        "tag": set(spec.tags),
+        "owner": owners(spec),
+        "display_name": [spec.display_name or spec.dag_id],
+        "timetable": [_timetable(spec)],
+        "grant": {
+            grant(role, resource, action)
+            for role, resources in (spec.access_control or {}).items()
+            for resource, actions in resources.items()
+            for action in actions
+        },
+    }
+    if not is_new:
+        tx.execute(delete(dag_labels).where(dag_labels.c.dag_id == spec.dag_id))
+    rows = [{"dag_id": spec.dag_id, "kind": kind, "value": value} for kind in values for value in values[kind]]
+    tx.execute_each(insert(dag_labels), rows)
+
+
+def owners(spec: DagSpec) -> list[str]:
+    return sorted({name.strip() for task in spec.tasks for name in task.owner.split(",")})
+
+
+def grant(role: str, resource: str, action: str) -> str:
+    return f"{action}/{resource}/{role}"
+
+
+def dags_with(kind: Kind, values: Collection[str]) -> Select[str]:
+    return select(dag_labels.c.dag_id).where(dag_labels.c.kind == kind, dag_labels.c.value.in_(values))
+
+
+def granted(tx: Transaction, grants: Collection[str]) -> frozenset[str]:
+    """The DAGs whose `access_control` holds any of these."""
+    return frozenset(tx.execute(dags_with("grant", grants)).scalars())
+
+
+def _timetable(spec: DagSpec) -> str:
+    """The name of the class that Airflow would have."""
+    schedule = spec.schedule
+    if spec.asset_condition:
+        return "AssetTriggeredTimetable" if isinstance(schedule, Never) else "AssetOrTimeSchedule"
+    if isinstance(schedule, Ticks | Intervals):
+        rule = "Delta" if isinstance(schedule.rule, Every) else "Cron"
+        return f"{rule}{'Trigger' if isinstance(schedule, Ticks) else 'DataInterval'}Timetable"
+    return schedule.name if isinstance(schedule, Custom) else _TIMETABLES[type(schedule)]
