@@ -44,4 +44,35 @@ class InferInterval(_Job, frozen=True):
     moment: datetime
 
 
-Job = TaskCallback | RunCallback | PlanRuns | InferInterval
+class TestConnection(_Job, frozen=True):
+    """Answered with whether its hook could connect, and a message. It concerns no DAG."""
+
+    conn_id: str
+
+
+class ListPlugins(_Job, frozen=True):
+    """Answered with `Plugins`. It concerns no DAG."""
+
+
+class PluginFacts(Struct, kw_only=True):
+    """What a plugin offers, each thing by its dotted name."""
+
+    name: str
+    source: str
+    macros: list[str] = []
+    listeners: list[str] = []
+    timetables: list[str] = []
+    operator_extra_links: list[str] = []
+    global_operator_extra_links: list[str] = []
+
+
+class Plugins(Struct):
+    plugins: list[PluginFacts]
+    errors: dict[str, str]
+    """By the source that failed to load."""
+
+
+Question = PlanRuns | TestConnection | ListPlugins
+"""Someone waits for the answer."""
+
+Job = TaskCallback | RunCallback | InferInterval | Question
