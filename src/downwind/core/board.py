@@ -65,6 +65,10 @@ class Board:
         del self.runs[record.id], self.runs_of[record.dag_id][record.id]
         self._touched.pop(record.id, None)
 
+    def running(self, dag_id: str, backfill_id: int | None) -> list[Run]:
+        """The runs that count against one `max_active_runs`: a backfill's or, with None, the DAG's own."""
+        return [run for run in self.runs_of[dag_id].values() if run.record.backfill_id == backfill_id]
+
     def touch(self, run: Run) -> None:
         self._touched[run.record.id] = run
 

@@ -29,6 +29,12 @@ def check_xcom_key(key: str) -> None:
         raise Invalid(f"An XCom's key may have up to {_LONGEST_XCOM_KEY} characters, and no NUL: {key[:40]!r}.")
 
 
+def might_hold_dags(source: bytes) -> bool:
+    """Safe mode's test of whether a file is worth executing."""
+    text = source.lower()
+    return (b"airflow" in text or b"downwind" in text) and (b"dag" in text or b"asset" in text)
+
+
 def log_path(dag_id: str, run_id: str, task_id: str, map_index: int, try_number: int) -> PurePosixPath:
     """Where a try's log is, under the logs folder. No id can lead out of it."""
     parts = [_folder("dag_id", dag_id), _folder("run_id", run_id), _folder("task_id", task_id)]

@@ -103,3 +103,25 @@ def reschedule(since: datetime, when: datetime) -> Reason:
 
 def deferred(trigger: str, since: datetime) -> Reason:
     return Reason("Deferred", f"It has waited since {moment(since)} for its trigger {trigger} to fire.")
+
+
+def run_ended(state: str) -> Reason:
+    return Reason("Dagrun Running", f"Its run has already ended as {state}.", "Clear the task to open the run again.")
+
+
+def paused_backfill(backfill_id: int) -> Reason:
+    return Reason("Dagrun Running", f"Its backfill {backfill_id} is paused.", "Unpause the backfill.")
+
+
+def timetable() -> Reason:
+    return Reason("Dagrun Running", "A worker has yet to ask the DAG's own timetable for the run's data interval.")
+
+
+def no_scheduler() -> Reason:
+    return Reason("Scheduler Alive", "No scheduler is running.", "Start one with `downwind standalone`.")
+
+
+def no_worker() -> Reason:
+    return Reason(
+        "Worker Alive", "No worker is connected to the scheduler.", "See Downwind's output for why it stopped."
+    )

@@ -69,6 +69,8 @@ class RunRecord(Struct, kw_only=True, omit_defaults=True):
         """When it may start. None while a user's timetable has yet to name its data interval."""
         if self.logical_date and not self.data_interval_start:
             return None
+        if self.triggered_by == "test":
+            return self.queued_at  # A date in the future is no reason for a test to wait.
         return max(self.run_after, self.logical_date or self.run_after)
 
 

@@ -32,6 +32,10 @@ def decode(data: bytes | bytearray | str | msgspec.Raw, kind: Any) -> Any:
     return _decoder(kind).decode(data)
 
 
+def raw(value: object) -> msgspec.Raw:
+    return msgspec.Raw(encode(value))
+
+
 def line(message: object) -> bytes:
     return encode(message) + b"\n"
 

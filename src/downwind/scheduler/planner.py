@@ -78,12 +78,9 @@ class Planner:
             log.warning("Pausing %s, as its last %d runs have failed.", dag_id, limit)
             set_paused(tx, dag_id, True)
 
-    def _running(self, dag_id: str, backfill_id: int | None) -> list[Run]:
-        return [run for run in self._board.runs_of[dag_id].values() if run.record.backfill_id == backfill_id]
-
     def _start_queued(self, tx: Transaction, dag: DagRecord, graph: Graph) -> int:
         """Returns how many more runs the DAG has room for."""
-        room = graph.spec.max_active_runs - len(self._running(dag.dag_id, None))
+        room = graph.spec.max_active_runs - len(self._board.running(dag.dag_id, None))
         for record in runs.next_queued(tx, dag.dag_id, max(room, 0) + 1):
             if record.not_before is None:
                 break
@@ -91,7 +88,7 @@ class Planner:
                 self._set_alarm(dag, record.not_before)
                 break
             if room <= 0:
-                self._make_way(tx, self._running(dag.dag_id, None))
+                self._make_way(tx, self._board.running(dag.dag_id, None))
                 break
             self._start_stored(tx, record)
             room -= 1
@@ -110,7 +107,7 @@ class Planner:
     def _advance_backfills(self, tx: Transaction, dag: DagRecord) -> None:
         self._backfilling.discard(dag.dag_id)
         for backfill in backfills.every(tx, dag.dag_id, open_only=True):
-            running = self._running(dag.dag_id, backfill.id)
+            running = self._board.running(dag.dag_id, backfill.id)
             room = 0 if backfill.is_paused else max(backfill.max_active_runs - len(running), 0)
             queued = runs.queued_in_backfill(tx, dag.dag_id, backfill.id, backwards=backfill.backwards, most=room + 1)
             for record in queued[:room]:

@@ -57,7 +57,8 @@ class Timetables:
         plan = plans[0] if plans else None
         error = str(done.error) if done.error else None
         if plan and dag.last_interval and plan.interval.start <= dag.last_interval.start:
-            plan, error = None, f"It offered a run for {plan.interval.start}, which is not after its last one."
+            error = f"It offered a run for {plan.interval.start}, which is not after its last one."
+            plan = None
         if error and error != dag.schedule_error:
             log.warning("The timetable of %s failed: %s", dag.dag_id, error)
         if plan is None:

@@ -7,8 +7,6 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 
-from msgspec import Raw
-
 from downwind.actions import answers, boards, dag_files
 from downwind.actions.assets import record_event
 from downwind.core import wire
@@ -123,7 +121,7 @@ class Scheduler:
         if self.worker_id and self.has_worker:
             self._orders += self._reparses
             self._reparses.clear()
-        orders = self._orders + [Reply(request, Raw(wire.encode(news))) for request, news in self._news.answers(tx.now)]
+        orders = self._orders + [Reply(request, wire.raw(news)) for request, news in self._news.answers(tx.now)]
         self._orders.clear()
         return orders
 
@@ -291,7 +289,7 @@ class Scheduler:
         for callback, errand in zip(journal.callbacks, new, strict=True):
             if reply := self._awaiting_errand.get(callback.launch_id or ""):
                 self._errands.open[errand.id] = errand
-                reply.value = Raw(wire.encode(errand))
+                reply.value = wire.raw(errand)
             else:
                 self._errands.send(errand)
         while self._failed_runs:
@@ -301,7 +299,7 @@ class Scheduler:
 def _reply(request: Request, answer: Callable[[], object]) -> Reply:
     """Only an outage may end a turn. A request that fails for any other reason would do so each time it was sent."""
     try:
-        return Reply(request.id, Raw(wire.encode(answer())))
+        return Reply(request.id, wire.raw(answer()))
     except Refused as refusal:
         return Reply.refusing(request.id, refusal)
     except Exception as error:

@@ -36,6 +36,7 @@ class Settings:
         "2 or 3: whose meaning a DAG gets when it is valid in both. Written on the first start that finds DAGs.")
     stop_grace = Setting("downwind/stop_grace", seconds, "30",
         "Seconds that running tasks get to finish after Ctrl-C or SIGTERM.")
+    xcom_folder = Setting("downwind/xcom_folder", _path, "{home}/.downwind/xcom", "Where XComs over 64 KB are kept.")
 
     dags_folder = Setting("core/dags_folder", _path, "{home}/dags", "Where DAG files are.")
     plugins_folder = Setting("core/plugins_folder", _path, "{home}/plugins", "Where plugins are.")
@@ -86,6 +87,8 @@ class Settings:
         "Whether a cron schedule's run covers the interval before it. Unset, True in generation 2 and False in 3.")
     delta_data_intervals = Setting("scheduler/create_delta_data_intervals", optional(flag), "",
         "The same for a `timedelta` schedule.")
+    ignore_first_depends_on_past = Setting("scheduler/ignore_first_depends_on_past_by_default", optional(flag), "",
+        "A task's default `ignore_first_depends_on_past`. Unset, True in generation 2 and False in 3.")
     use_job_schedule = Setting("scheduler/use_job_schedule", flag, "True",
         "Whether schedules make runs. If not, runs start only when triggered.")
     run_id_pattern = Setting("scheduler/allowed_run_id_pattern", pattern, "^[A-Za-z0-9_.~:+-]+$",
@@ -100,6 +103,11 @@ class Settings:
 
     default_owner = Setting("operators/default_owner", str, "airflow", "A task's default `owner`.")
     default_queue = Setting("operators/default_queue", str, "default", "A task's default `queue`.")
+    allow_illegal_arguments = Setting("operators/allow_illegal_arguments", flag, "False",
+        "Whether an operator ignores arguments that it does not know, instead of refusing them.")
+    default_email_on_retry = Setting("email/default_email_on_retry", flag, "True", "A task's default `email_on_retry`.")
+    default_email_on_failure = Setting("email/default_email_on_failure", flag, "True",
+        "A task's default `email_on_failure`.")
     default_deferrable = Setting("operators/default_deferrable", flag, "False", "An operator's default `deferrable`.")
     sensor_timeout = Setting("sensors/default_timeout", seconds, "604800", "A sensor's default `timeout`.")
     venv_install_method = Setting("standard/venv_install_method", one_of("auto", "pip", "uv"), "auto",
@@ -154,10 +162,6 @@ class Settings:
     @property
     def state_folder(self) -> Path:
         return self.home / ".downwind"
-
-    @property
-    def xcom_folder(self) -> Path:
-        return self.state_folder / "xcom"
 
     @property
     def worker_socket(self) -> Path:

@@ -18,6 +18,7 @@ from downwind.core.errors import Unusable
 from downwind.settings import Settings
 
 SCHEMA = "downwind"
+_FILE = "downwind.db"
 _CHANNEL = "downwind_changes"
 _NETWORK_FILE_SYSTEMS = ("nfs", "nfs4", "cifs", "smb3", "9p", "ceph", "fuse.sshfs", "fuse.gcsfuse", "fuse.s3fs")
 
@@ -205,9 +206,14 @@ class _Notifications:
         self._connection.invalidate()
 
 
+def may_exist(settings: Settings) -> bool:
+    """False for a home in which Downwind has never kept anything."""
+    return settings.database_url is not None or (settings.state_folder / _FILE).exists()
+
+
 def for_settings(settings: Settings) -> Backend:
     if settings.database_url is None:
-        return Sqlite(settings.state_folder / "downwind.db")
+        return Sqlite(settings.state_folder / _FILE)
     remedy = "DOWNWIND_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:////PATH"
     try:
         url = make_url(settings.database_url)

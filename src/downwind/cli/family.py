@@ -1,0 +1,124 @@
+"""Child processes that are kept alive, and that do not outlive their parent."""
+
+from __future__ import annotations
+
+import logging
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import NoReturn, Self
+
+from downwind.core.errors import Refused
+
+log = logging.getLogger(__name__)
+
+_STOP = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+_HEEDED = _STOP | {signal.SIGCHLD, signal.SIGALRM}
+_SET_PARENT_DEATH_SIGNAL = 1
+_SETTLED_AFTER = 5.0
+_LONGEST_PAUSE = 10.0
+
+
+@dataclass
+class _Child:
+    name: str
+    work: Callable[[], None]
+    pid: int | None = None
+    started_at: float = 0
+    pause: float = 0
+    """Before the next start. It grows while the child keeps dying young."""
+    restart_at: float = 0
+
+
+class Family:
+    def __init__(self, private: Collection[int] = ()) -> None:
+        """`private` descriptors are closed in each child."""
+        self._private = private
+        self._children: dict[str, _Child] = {}
+        # A signal that was set to be ignored, as SIGHUP is under nohup, stays so.
+        self._heeded = {number for number in _HEEDED if signal.getsignal(number) is not signal.SIG_IGN} | {
+            signal.SIGTERM
+        }
+
+    def __enter__(self) -> Self:
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        self._heeded.add(signal.SIGCHLD)
+        self._mask = signal.pthread_sigmask(signal.SIG_BLOCK, self._heeded)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for name in self._children:
+            self.stop(name, again=signal.SIGKILL)
+
+    def start(self, name: str, work: Callable[[], None]) -> None:
+        self._fork(self._children.setdefault(name, _Child(name, work)))
+
+    def keep_alive(self) -> None:
+        """Restart any child that dies, until we are told to stop."""
+        while signal.sigwait(self._heeded) not in _STOP:
+            now = time.monotonic()
+            for child in self._children.values():
+                if (ending := self._reap(child)) is not None:
+                    young = now - child.started_at < _SETTLED_AFTER
+                    child.restart_at = now + (child.pause if young else 0)
+                    child.pause = min(max(2 * child.pause, 0.1), _LONGEST_PAUSE) if young else 0
+                    log.warning("The %s %s. Starting it again.", child.name, ending)
+                if child.pid is None and child.restart_at <= now:
+                    self._fork(child)
+            waits = [child.restart_at - now for child in self._children.values() if child.pid is None]
+            signal.setitimer(signal.ITIMER_REAL, min(waits, default=0))
+
+    def stop(self, name: str, *, again: signal.Signals) -> None:
+        """Ask a child to stop and wait for it. If we are told to stop meanwhile, it is sent `again`."""
+        child = self._children[name]
+        if child.pid:
+            os.kill(child.pid, signal.SIGTERM)
+        while child.pid and self._reap(child) is None:
+            if signal.sigwait(self._heeded) in _STOP:
+                os.kill(child.pid, again)
+
+    def _reap(self, child: _Child) -> str | None:
+        pid, status = os.waitpid(child.pid, os.WNOHANG) if child.pid else (0, 0)
+        if not pid:
+            return None
+        child.pid, code = None, os.waitstatus_to_exitcode(status)
+        return f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with {code}"
+
+    def _fork(self, child: _Child) -> None:
+        sys.stdout.flush()
+        parent = os.getpid()
+        child.started_at, child.pid = time.monotonic(), os.fork()
+        if child.pid == 0:
+            self._live(child, parent)
+
+    def _live(self, child: _Child, parent: int) -> NoReturn:
+        code = 1
+        try:
+            os.setpgid(0, 0)  # Ctrl-C must reach the parent alone, which stops its children in order.
+            _stop_with(parent)
+            for descriptor in self._private:
+                os.close(descriptor)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_SETMASK, self._mask)
+            child.work()
+            code = 0
+        except Refused as refusal:
+            log.error("%s", refusal)
+        except Exception:
+            log.exception("The %s failed.", child.name)
+        finally:
+            sys.stdout.flush()
+            os._exit(code)
+
+
+def _stop_with(parent: int) -> None:
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGTERM)
+    if os.getppid() != parent:
+        os._exit(0)

@@ -1,0 +1,118 @@
+"""`downwind standalone`: the scheduler, the API and a worker, each in its own process and restarted if it dies."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import fcntl
+import gc
+import logging
+import os
+import signal
+import socket
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from downwind.cli import logs
+from downwind.cli.family import Family
+from downwind.core.errors import Unusable
+from downwind.settings import Settings
+
+if TYPE_CHECKING:
+    from downwind.cli.main import Commands
+    from downwind.store.database import Database
+
+log = logging.getLogger(__name__)
+
+
+def register(commands: Commands) -> None:
+    commands.add_parser("standalone", help="run all of Downwind on this machine").set_defaults(run=run)
+
+
+def run(_: argparse.Namespace) -> None:
+    settings = Settings()
+    settings.validate()
+    logs.configure()
+    with _only_one(settings) as lock, _listen(settings) as listener, Family(private=[lock]) as family:
+        family.start("worker", lambda: _become_worker(settings))  # First, so that it loads while we do.
+        database = _open_database(settings)
+        family.start("api", lambda: _serve_api(database, listener))
+        family.start("scheduler", lambda: _serve_scheduler(database, listener))
+        family.keep_alive()
+
+        log.info(
+            "Stopping. Running tasks have %g s to finish; press Ctrl-C again to stop them now.", settings.stop_grace
+        )
+        family.stop("worker", again=signal.SIGTERM)  # While the scheduler is still there to record its results.
+
+
+@contextlib.contextmanager
+def _only_one(settings: Settings) -> Iterator[int]:
+    try:
+        settings.state_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = (settings.state_folder / "standalone.lock").open("a")
+    except OSError as error:
+        raise Unusable(
+            f"State cannot be kept in {settings.state_folder}: {error.strerror}. Set DOWNWIND_HOME."
+        ) from None
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Unusable(f"Downwind is already running in {settings.home}. Stop it, or use another home.") from None
+        yield lock.fileno()
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family, backlog=1024)
+    except (OSError, OverflowError) as error:
+        why = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else error
+        raise Unusable(
+            f"Downwind cannot listen on {settings.host}:{settings.port}: {why}. "
+            "Choose another port with AIRFLOW__API__PORT, or another address with AIRFLOW__API__HOST."
+        ) from None
+
+
+def _open_database(settings: Settings) -> Database:
+    """What the scheduler and the API both need is loaded here, so that they share its memory."""
+    gc.disable()
+    import downwind.scheduler.service  # noqa: F401
+    from downwind.store.database import Database
+
+    database = Database(settings)
+    if settings.fernet_key:
+        _ = database.cipher  # A malformed key should stop us now, and not the first task that needs a secret.
+    database.close()
+    gc.freeze()
+    gc.enable()
+    return database
+
+
+def _become_worker(settings: Settings) -> None:
+    os.execve(sys.executable, [sys.executable, "-P", "-m", "downwind.worker"], settings.worker_environment())
+
+
+def _serve_scheduler(database: Database, listener: socket.socket) -> None:
+    from downwind.scheduler.service import serve
+
+    listener.close()
+    serve(database)
+
+
+def _serve_api(database: Database, listener: socket.socket) -> None:
+    from downwind.actions.users import ensure_admin
+    from downwind.api.server import serve
+
+    settings, password = database.settings, ensure_admin(database)
+    print(
+        f"Downwind is at {settings.base_url}",
+        f"  Log in as  admin  with {f'the password  {password}' if password else 'DOWNWIND_ADMIN_PASSWORD'}",
+        f"  DAGs       {settings.dags_folder}{'' if settings.dags_folder.exists() else '  (no such folder yet)'}",
+        f"  Database   {database.backend.name}",
+        sep="\n",
+        flush=True,
+    )
+    serve(database, listener)

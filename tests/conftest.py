@@ -1,0 +1,62 @@
+import os
+
+import pytest
+
+from tests.support.engine import Engine
+from tests.support.postgres import Postgres, find_programs
+
+
+@pytest.fixture(scope="session")
+def postgres_programs():
+    programs = find_programs()
+    if programs is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL's server programs are not installed.")
+    return programs
+
+
+@pytest.fixture(scope="session")
+def postgres(postgres_programs):
+    server = Postgres(postgres_programs)
+    try:
+        server.start()
+        yield server
+    finally:
+        server.close()
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    """The address of a new, empty database."""
+    return postgres.new_database()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request):
+    """Runs a test on both databases. None stands for the default, SQLite in the home."""
+    return request.getfixturevalue("postgres_url") if request.param == "postgres" else None
+
+
+@pytest.fixture
+def new_engine(tmp_path):
+    """Makes an engine that is not yet started, and kills it after the test."""
+    made = []
+
+    def make(database_url=None):
+        made.append(Engine(tmp_path / f"home{len(made)}", database_url))
+        return made[-1]
+
+    yield make
+    for engine in made:
+        engine.kill()
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgres"])
+def engine(request, tmp_path_factory):
+    """A running engine on each database, shared by a module's tests, so each test needs DAG ids of its own."""
+    url = request.getfixturevalue("postgres").new_database() if request.param == "postgres" else None
+    shared = Engine(tmp_path_factory.mktemp("home"), url)
+    try:
+        yield shared.start()
+        assert "Traceback" not in shared.output, shared.output
+    finally:
+        shared.kill()
