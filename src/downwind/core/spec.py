@@ -69,6 +69,15 @@ class ExternalMarker(Struct, frozen=True):
     depth: int = 10
 
 
+class Placement(Struct, frozen=True):
+    """Where a try waits and runs. `priority` is absolute, and None leaves it to the weight rule."""
+
+    pool: str
+    pool_slots: int
+    queue: str
+    priority: int | None
+
+
 class TaskSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     task_id: str
     operator: str = "EmptyOperator"
@@ -103,6 +112,8 @@ class TaskSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     max_active_tis_per_dagrun: int | None = None
     queue: str = "default"
     executor: str | None = None
+    retry_placements: tuple[Placement, ...] = ()
+    """For tries 2, 3 and so on, the last holding from then on. Set when a policy or weight strategy varies by try."""
     run_as_user: str | None = None
     is_sensor: bool = False
     events: tuple[TaskEvent, ...] = ()

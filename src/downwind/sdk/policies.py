@@ -1,0 +1,64 @@
+"""Cluster policies: an installation's own functions that check or change every DAG and task."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+from collections.abc import Callable
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+    from downwind.sdk.dag import DAG
+
+LOCAL_SETTINGS = "airflow_local_settings"
+
+
+def hookimpl(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Marks a policy in a package that has an `airflow.policy` entry point. Takes `tryfirst`, `trylast` and `specname`."""
+    if function is None:
+        return partial(hookimpl, **options)
+    vars(function)["airflow_impl"] = options
+    return function
+
+
+@cache
+def entry_points() -> tuple[EntryPoint, ...]:
+    """Slow, and runs no user code, so a parent process may call it once for all of its forks."""
+    from importlib import metadata
+
+    return tuple(metadata.entry_points(group="airflow.policy"))
+
+
+def hooks(name: str) -> list[Callable[..., Any]]:
+    """The policies of this name in the order that they are called: local settings, then packages."""
+    marked = []
+    for entry in reversed(entry_points()):
+        for attribute, function in inspect.getmembers(entry.load(), callable):
+            options = getattr(function, "airflow_impl", None)
+            if isinstance(options, dict) and (options.get("specname") or attribute) == name:
+                marked.append((bool(options.get("trylast")) - bool(options.get("tryfirst")), function))
+    if local := _local(name):
+        marked.insert(0, (0, local))
+    return [function for _, function in sorted(marked, key=lambda pair: pair[0])]
+
+
+def _local(name: str) -> Callable[..., Any] | None:
+    try:
+        module = importlib.import_module(LOCAL_SETTINGS)
+    except ModuleNotFoundError as error:
+        if error.name != LOCAL_SETTINGS:
+            raise
+        return None
+    return getattr(module, name, None) if name in getattr(module, "__all__", [name]) else None
+
+
+def apply(dag: DAG) -> None:
+    for dag_policy in hooks("dag_policy"):
+        dag_policy(dag)
+    task_policies = hooks("task_policy")
+    for task in dag.tasks if task_policies else ():
+        for task_policy in task_policies:
+            task_policy(task)
