@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from contextlib import nullcontext, suppress
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -14,10 +15,12 @@ from downwind.core.asks import PushXCom
 from downwind.core.messages import Launch, Progress
 from downwind.core.outcomes import Failed, Outcome, Rescheduled, Skipped, Succeeded
 from downwind.core.records import Stored
+from downwind.core.states import TaskState
 from downwind.sdk import callbacks, channel, deferral, exceptions, interrupts, links, listeners, results
 from downwind.sdk.calling import call
 from downwind.sdk.context import Context, context_to_airflow_vars, set_current_context
 from downwind.sdk.context_keys import adopt
+from downwind.sdk.dag_run import DagRun
 from downwind.sdk.failures import error_of, wire_text
 from downwind.sdk.log import task_log
 from downwind.sdk.masking import masker
@@ -33,13 +36,16 @@ _LONGEST_MAP_LABEL = 250
 
 
 class Attempt:
-    def __init__(self, ti: TaskInstance, launch: Launch) -> None:
-        self.ti = ti
+    def __init__(self, dag: Any, launch: Launch) -> None:
+        self._pid = os.getpid()
+        began = launch.instance.start_date or datetime.now(UTC)
+        here = {"hostname": os.uname().nodename, "pid": self._pid}
+        record = replace(launch.instance, state=TaskState.RUNNING, start_date=began, end_date=None, **here)
+        self.ti = TaskInstance.of(record, DagRun(launch.run, dag))
         self.context: Context | None = None
         self.error: BaseException | None = None
         self._launch = launch
-        self._generation = ti.dag_run.generation
-        self._pid = os.getpid()
+        self._generation = dag.generation
         self._is_prepared = False
         self._replaced_variables: dict[str, str | None] = {}
 

@@ -25,11 +25,12 @@ def _is_users(frame: traceback.FrameSummary) -> bool:
 
 
 def format_traceback(error: BaseException) -> str:
-    """It starts where the user's code does. A fault with no frame of theirs keeps its last few."""
-    report = traceback.TracebackException.from_exception(error)
-    first = next((depth for depth, frame in enumerate(report.stack) if _is_users(frame)), -3)
-    del report.stack[:first]
-    return "".join(report.format()).rstrip()
+    """Without our frames. A fault that has no others keeps its last two, since it may well be ours."""
+    chain = [traceback.TracebackException.from_exception(error)]
+    for link in chain:
+        link.stack[:] = [frame for frame in link.stack if _is_users(frame)] or link.stack[-2:]
+        chain += filter(None, (link.__cause__, link.__context__, *(link.exceptions or ())))
+    return "".join(chain[0].format()).rstrip()
 
 
 def error_of(error: BaseException) -> Error:

@@ -37,7 +37,7 @@ def of(hook: str) -> list[Callable[..., Any]]:
 def tell(hook: str, **facts: Any) -> None:
     """Each is given the facts that it names. Its faults are logged, and change nothing."""
     offered = {"session": None, **facts}
-    for function in of(hook):
+    for function in of(hook) if plugins.load() else ():
         try:
             function(**{name: offered[name] for name in inspect.signature(function).parameters if name in offered})
         except Exception:

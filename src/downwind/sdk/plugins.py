@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
@@ -54,6 +55,19 @@ def entry_points() -> tuple[EntryPoint, ...]:
 
 
 _loaded: dict[Path, list[AirflowPlugin]] = {}
+
+
+@contextmanager
+def suspended() -> Iterator[None]:
+    """Within this there are none, unless they are already loaded."""
+    folder = settings().plugins_folder
+    none: list[AirflowPlugin] = []
+    _loaded.setdefault(folder, none)
+    try:
+        yield
+    finally:
+        if _loaded[folder] is none:
+            del _loaded[folder]
 
 
 def load() -> list[AirflowPlugin]:

@@ -23,6 +23,8 @@ def rendered_fields(task: Any) -> dict[str, Any]:
 
 
 def _shown(value: Any, field: str, limit: int) -> Any:
+    if value is None:
+        return None
     try:
         shown = masker.value(_Copier(limit).copy(value), field)
     except Exception:  # A value's own `__str__` or `serialize` failed. That is no reason to fail its task.

@@ -30,8 +30,21 @@ def literal(value: Any) -> LiteralValue:
     return LiteralValue(value)
 
 
+_spares: dict[tuple[int, bool], tuple[Any, jinja2.Environment]] = {}
+
+
+def keep_spare_environment(dag: Any) -> jinja2.Environment:
+    """Make the DAG's next environment now, so that each fork of this process finds one ready."""
+    native = bool(dag.render_template_as_native_obj)
+    env = environment(dag, native=native)
+    _spares[id(dag), native] = dag, env
+    return env
+
+
 def environment(dag: Any = None, *, native: bool = False) -> jinja2.Environment:
     """A new environment with a DAG's search path, macros, filters and options."""
+    if spare := _spares.pop((id(dag), native), None):
+        return spare[1]
     import jinja2
 
     from downwind.sdk.jinja import NativeEnvironment, SandboxedEnvironment
