@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from downwind.core.names import might_hold_dags
 from downwind.worker.ignore import IGNORE_FILE, Rule, is_ignored, read_rules
 from downwind.worker.stamps import Stamp, stamp
 
@@ -104,10 +105,9 @@ def _kind(entry: os.DirEntry[str]) -> Literal["file", "folder", "link"] | None:
 
 def _may_hold_dags(file: str) -> bool:
     try:
-        texts = [content.lower() for content in _contents(file).values()]
+        return any(map(might_hold_dags, _contents(file).values()))
     except OSError:
         return True  # Parsing it tells the user why it cannot be read.
-    return any((b"airflow" in text or b"downwind" in text) and (b"dag" in text or b"asset" in text) for text in texts)
 
 
 def _contents(file: str) -> dict[str, bytes]:
@@ -119,7 +119,7 @@ def _contents(file: str) -> dict[str, bytes]:
 
     try:
         with zipfile.ZipFile(file) as archive:
-            names = [name for name in archive.namelist() if "/" not in name and name.endswith((".py", ".pyc"))]
+            names = [name for name in archive.namelist() if "/" not in name and name.endswith(".py")]
             return {name: archive.read(name) for name in names}
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise OSError(str(error)) from None
@@ -128,7 +128,7 @@ def _contents(file: str) -> dict[str, bytes]:
 def source_of(file: Path) -> str:
     """The code to show for a DAG file."""
     with suppress(OSError):
-        parts = {name: content for name, content in _contents(str(file)).items() if not name.endswith(".pyc")}
+        parts = _contents(str(file))
         texts = (f"# {name}\n" * bool(name) + content.decode("utf-8-sig", "replace") for name, content in parts.items())
         return "\n".join(texts).replace("\0", "\ufffd")
     return ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from downwind.worker.stamps import Stamp
 
@@ -14,14 +14,16 @@ IGNORE_FILE = ".airflowignore"
 
 class Rule(NamedTuple):
     pattern: re.Pattern[str]
-    folder: str | None
-    """For a glob, the folder of its file, ending in a slash. A regular expression sees the whole relative path."""
+    subject: Literal["path", "name", "tail"] = "path"
+    """What is matched: the whole relative path, the last name in it, or the part below `folder`."""
+    folder: str = ""
     ignores: bool = True
 
     def matches(self, path: str, is_folder: bool) -> bool:
-        if self.folder is None:
-            return bool(self.pattern.search(path))
-        return bool(self.pattern.search(path.removeprefix(self.folder) + "/" * is_folder))
+        if self.subject != "path":
+            path = path.rpartition("/")[2] if self.subject == "name" else path.removeprefix(self.folder)
+            path += "/" * is_folder
+        return bool(self.pattern.search(path))
 
 
 def is_ignored(rules: tuple[Rule, ...], path: str, is_folder: bool) -> bool:
@@ -41,7 +43,7 @@ def read_rules(file: str, folder: str, syntax: str, version: Stamp) -> tuple[Rul
     rules = []
     for pattern in filter(None, patterns):
         try:
-            rules += [Rule(re.compile(pattern), None)] if syntax == "regexp" else _glob(pattern, folder)
+            rules += [Rule(re.compile(pattern))] if syntax == "regexp" else _glob(pattern, folder)
         except (re.error, ValueError) as error:
             remedy = "[core] dag_ignore_file_syntax chooses between glob and regexp"
             print(
@@ -54,4 +56,7 @@ def _glob(pattern: str, folder: str) -> list[Rule]:
     from pathspec import GitIgnoreSpec
 
     compiled = GitIgnoreSpec.from_lines([pattern]).patterns if pattern != "/" else ()
-    return [Rule(each.regex, folder, each.include) for each in compiled if each.include is not None]
+    subject: Literal["name", "tail"] = "tail" if "/" in pattern.rstrip("/") else "name"
+    return [
+        Rule(each.regex, subject, folder, each.include) for each in compiled if each.regex and each.include is not None
+    ]

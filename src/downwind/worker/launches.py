@@ -122,8 +122,8 @@ class Attempt(DagWork):
             self._killer.start_within(EXIT_LIMIT)
         try:
             outcome = wire.decode(finished.outcome, Outcome)
-        except msgspec.ValidationError as error:
-            self.fail(Error("TypeError", f"The task's result has a value of the wrong type. {error}"))
+        except msgspec.ValidationError as fault:
+            self.fail(Error("TypeError", f"The task's result has a value of the wrong type. {fault}"))
             return
         match outcome:
             case Failed(error):

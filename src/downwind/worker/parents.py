@@ -6,12 +6,14 @@ file imports. A run parent, forked from either, has executed a file whose load w
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Hashable
 from time import monotonic
 
 from downwind.worker.loop import Action, Loop
 from downwind.worker.processes import Owner, Process, Processes
 from downwind.worker.protocol import Notice, Preload, Preloaded, Warm
+from downwind.worker.signals import describe_exit
 from downwind.worker.stamps import Footprint
 from downwind.worker.streams import Stream
 
@@ -74,6 +76,8 @@ class Parent(Owner):
         if process is self._spare:
             self._spare = None
         else:
+            if code and code > 0:
+                print(f"A warm process {describe_exit(code)}.\n{process.output}", file=sys.stderr, flush=True)
             self.retire()
 
     def _fork_spare(self) -> None:

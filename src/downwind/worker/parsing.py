@@ -62,7 +62,7 @@ class Parse(Work):
     def on_loaded(self, process: Process, loaded: Loaded) -> None:
         assert loaded.footprint
         if set(self._preloaded) <= set(loaded.footprint.libraries):
-            self.footprint = loaded.footprint
+            self.footprint = loaded.footprint.compacted()
             super().on_loaded(process, loaded)
         else:  # The guess was wrong, and a package that was imported too early may have changed the result.
             process.dismiss()

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Use = Literal["code", "data", "presence"]
 """A file was executed; a file or folder was read; or its name was looked up."""
@@ -33,6 +35,11 @@ class Read(Struct, frozen=True, array_like=True):
     stamp: Stamp
 
 
+@lru_cache(maxsize=8192)
+def _shared(read: Read) -> Read:
+    return read
+
+
 class Footprint(Struct, frozen=True):
     """All that was seen while a DAG file executed."""
 
@@ -43,6 +50,10 @@ class Footprint(Struct, frozen=True):
     """Why two executions might differ. A plain load has none."""
     is_volatile: bool = False
     """It depends on something that cannot be watched, such as the clock or the network."""
+
+    def compacted(self) -> Footprint:
+        """Shares its reads with other footprints, as hundreds of files may read the same hundreds of modules."""
+        return replace(self, reads=tuple(map(_shared, self.reads)))
 
     def changes(self, look: Callable[[str, Use], Stamp] = stamp) -> set[Use]:
         return {read.use for read in self.reads if look(read.path, read.use) != read.stamp}

@@ -74,8 +74,8 @@ class Supervisor:
                 self._errands.add(order)
             case StartTrigger() if not self._is_stopping:
                 self._triggers.start(order)
-            case StopTrigger(trigger_id):
-                self._triggers.stop(trigger_id)
+            case StopTrigger():
+                self._triggers.stop(order)
             case Reparse():
                 self._catalog.reparse(order)
 

@@ -22,7 +22,8 @@ def _is_shown(filename: str) -> bool:
     return not filename.startswith((OUR_FOLDER, "<frozen "))
 
 
-def error_of(exception: BaseException) -> Error:
+def load_error(exception: BaseException) -> Error:
+    """Unlike a task's, it leaves out our frames wherever they are, as they say nothing about a DAG file."""
     described = traceback.TracebackException.from_exception(exception)
     chain = [described]
     for link in chain:
@@ -40,8 +41,8 @@ def dumped_traceback(output: str) -> str:
     dump = re.search(r"^(?:Current thread \S+|Stack) \(most recent call first\):\n((?:  .*\n)+)", output, re.MULTILINE)
     frames = re.findall(r'  File "(.*)", line (\d+) in (.*)', dump[1]) if dump else []
     # faulthandler writes all that is not ASCII as escapes.
-    named = [(file.encode().decode("unicode_escape", "replace"), int(line), name) for file, line, name in frames]
-    lines = traceback.format_list([(*frame, None) for frame in reversed(named) if _is_shown(frame[0])])
+    named = [(file.encode().decode("unicode_escape", "replace"), int(line), name, None) for file, line, name in frames]
+    lines = traceback.format_list([frame for frame in reversed(named) if _is_shown(frame[0])])
     linecache.clearcache()
     return "".join([_HEADING, *lines]) if lines else ""
 

@@ -51,9 +51,9 @@ class Triggers:
             self.waits[order.id] = _Wait(order)
             self._main_host().add(self.waits[order.id])
 
-    def stop(self, trigger_id: str) -> None:
-        if (wait := self.waits.pop(trigger_id, None)) and wait.host:
-            wait.host.stop(trigger_id)
+    def stop(self, order: StopTrigger) -> None:
+        if (wait := self.waits.pop(order.id, None)) and wait.host:
+            wait.host.stop(order)
 
     def report(self, wait: _Wait, outcome: TriggerOutcome, waiter: tuple[Stream, int] | None = None) -> None:
         order = wait.order
@@ -130,8 +130,8 @@ class _Host(Owner):
         self._idle.cancel()
         self._process.send(wait.order)
 
-    def stop(self, trigger_id: str) -> None:
-        self._process.send(StopTrigger(trigger_id))
+    def stop(self, order: StopTrigger) -> None:
+        self._process.send(order)
 
     def on_output(self, text: str) -> None:
         print(text, end="", flush=True)

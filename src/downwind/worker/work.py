@@ -27,6 +27,7 @@ from downwind.worker.tracebacks import DUMP_SIGNAL, dumped_traceback
 
 _STARTS, _RESTART_DELAY = 8, 0.05
 _TIME_TO_DUMP = 1
+_SEE_OUTPUT = "The worker's own output says why."
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,7 @@ class Work(Owner):
             limit = f"{self.site.settings.import_timeout:g} seconds ([core] dagbag_import_timeout)"
             return Error("TimeoutError", f"{self.path} took more than {limit} to load.", trace)
         if code is None:
-            return Error("ProcessError", f"No process could be started. {process.output}".strip())
+            return Error("ProcessError", f"No process could be started. {process.output.strip() or _SEE_OUTPUT}")
         doing = "" if self.has_begun else f" while it loaded {self.path}"
         hint = " The kernel does that when memory runs out." if code == -signal.SIGKILL else ""
         return Error("ProcessError", f"The process {describe_exit(code)}{doing}.{hint}", trace)

@@ -91,6 +91,7 @@ class Brood:
         os.close(output)
         self._channel.switch(control)
         self._channel.say(Born(os.getpid()))
+        threading.main_thread()._set_native_id()  # type: ignore[attr-defined]
         residue.reseed()
 
     def _reap(self) -> None:

@@ -20,15 +20,16 @@ from downwind.core.outcomes import Failed, Outcome
 from downwind.core.records import Error
 from downwind.core.spec import DagSpec
 from downwind.sdk import channel as sdk_channel
-from downwind.sdk import errands, loading, log, plugins, runner
+from downwind.sdk import errands, loading, log, plugins, policies, runner
 from downwind.sdk.config import settings
 from downwind.sdk.describe import describe
+from downwind.sdk.failures import error_of
 from downwind.worker import protocol
 from downwind.worker.agent import lifecycle, origins, residue, signs, warming
 from downwind.worker.agent.channel import AgentChannel, as_raw
 from downwind.worker.agent.observer import Observer
 from downwind.worker.protocol import Born, Described, Done, Finished, Load, Loaded, Preloaded
-from downwind.worker.tracebacks import DUMP_SIGNAL, error_of
+from downwind.worker.tracebacks import DUMP_SIGNAL, load_error
 
 if TYPE_CHECKING:
     from downwind.sdk.dag import DAG
@@ -115,7 +116,8 @@ class Agent:
     def _load(self, load: Load) -> Loaded:
         self._path, file, pid = load.path, settings().dags_folder / load.path, os.getpid()
         origins.forget_users_folders()
-        observer = Observer(str(file), self._common) if load.observe else None
+        local_settings = settings().home / "config" / f"{policies.LOCAL_SETTINGS}.py"
+        observer = Observer((file, local_settings), self._common) if load.observe else None
         context = loading.parsing_context(load.dag_id, load.task_id) if load.dag_id else nullcontext()
         faulthandler.register(DUMP_SIGNAL, 2, all_threads=False, chain=True)
         error = None
@@ -127,7 +129,7 @@ class Agent:
                 loaded = loading.load_file(file)
             self._dags, self._errors = loaded.dags, list(loaded.errors)
         except BaseException as exception:
-            error = error_of(exception)
+            error = load_error(exception)
         _exit_unless(pid)
         faulthandler.unregister(DUMP_SIGNAL)
         lifecycle.flush()
@@ -146,7 +148,7 @@ class Agent:
             except msgspec.ValidationError as error:
                 self._errors.append(f"The DAG {dag_id!r} has an argument of the wrong type. {error}")
             except Exception as error:
-                self._errors.append(f"In the DAG {dag_id!r}:\n{error_of(error).traceback.rstrip()}")
+                self._errors.append(f"In the DAG {dag_id!r}:\n{load_error(error).traceback.rstrip()}")
             else:
                 specs.append(spec)
         return Described(as_raw(specs), tuple(self._errors))

@@ -9,9 +9,10 @@ from __future__ import annotations
 import builtins
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import source_from_cache
+from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any, Literal
 
@@ -31,10 +32,10 @@ _AUDITED = frozenset({"open", "exec", "os.listdir", "os.scandir", *_SURROUNDINGS
 
 
 class Observer:
-    def __init__(self, file: str, preloaded: frozenset[str]) -> None:
-        """`preloaded` names the modules that every process has."""
+    def __init__(self, files: Iterable[Path], preloaded: frozenset[str]) -> None:
+        """`files` are executed if they exist. `preloaded` names the modules that every process has."""
         self._preloaded = preloaded
-        self._reads: dict[str, Read] = {file: Read(file, "code", stamp(file))}
+        self._reads = {file: _read(file, "code") for file in map(str, files)}
         self._impurities: dict[Impurity, None] = {}
         self._libraries: dict[str, None] = {}
         self._may_preload = True
@@ -51,7 +52,7 @@ class Observer:
         descriptors = residue.open_descriptors()
         with residue.noting_generators():
             sys.addaudithook(self._audit)
-            builtins.__import__ = self._import  # type: ignore[assignment]
+            builtins.__import__ = self._import
             self._is_watching = True
             sys.setprofile(self._profile)
             try:
@@ -163,7 +164,7 @@ class Observer:
         known = self._reads.get(path)
         if not is_users(path) or "/zoneinfo/" in path or (known and known.use == "code"):
             return
-        if known is None or known.use == "presence":
+        if known is None or use not in (known.use, "presence"):
             self._reads[path] = _read(path, use)
         if actor == "user":
             self.note(signs.DATA)

@@ -75,7 +75,7 @@ BOOKKEEPING = (
     *(STANDARD_LIBRARY + name for name in ("logging/", "warnings.py", "linecache.py", "inspect.py", "zoneinfo/")),
     *(STANDARD_LIBRARY + name for name in ("importlib/metadata/", "traceback.py")),
     *(OUR_FOLDER + name for name in ("compat/generation.py", "compat/clues.py", "compat/finder.py", "settings/")),
-    *(OUR_FOLDER + name for name in ("sdk/providers.py", "worker/agent/channel.py", "worker/agent/residue.py")),
+    *(OUR_FOLDER + name for name in ("sdk/providers.py", "worker/agent/channel.py")),
 )
 """Code whose own use of clocks and files is no part of what a DAG file means."""
 

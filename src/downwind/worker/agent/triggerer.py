@@ -13,14 +13,13 @@ from functools import partial
 from typing import NoReturn
 
 from downwind.core.messages import StartTrigger, StopTrigger
-from downwind.core.outcomes import Failed, TriggerOutcome
+from downwind.core.outcomes import TriggerOutcome
 from downwind.sdk import plugins
 from downwind.sdk.config import settings
-from downwind.sdk.trigger_runner import run_trigger
+from downwind.sdk.trigger_runner import STOPPED_BY_USER, run_trigger
 from downwind.worker.agent import origins
 from downwind.worker.agent.channel import AgentChannel, as_raw
 from downwind.worker.protocol import Beat, TriggerGone, TriggerLog, TriggerResult
-from downwind.worker.tracebacks import error_of
 
 _current: ContextVar[_Voice | None] = ContextVar("trigger", default=None)
 
@@ -75,8 +74,8 @@ class _Triggerer:
                 case StartTrigger() as order:
                     task = self._tasks[order.id] = asyncio.create_task(self._run(order))
                     task.add_done_callback(partial(self._forget, order.id))
-                case StopTrigger(trigger_id) if trigger_id in self._tasks:
-                    self._tasks.pop(trigger_id).cancel()
+                case StopTrigger(trigger_id, by_user) if trigger_id in self._tasks:
+                    self._tasks.pop(trigger_id).cancel(STOPPED_BY_USER if by_user else None)
                 case None:
                     os._exit(0)
 
@@ -93,8 +92,6 @@ class _Triggerer:
 
         try:
             await run_trigger(order, emit)
-        except (Exception, SystemExit) as exception:
-            await emit(Failed(error_of(exception)))
         finally:
             voice.finish()
 

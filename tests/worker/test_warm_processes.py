@@ -1,0 +1,273 @@
+"""A fork stands in for executing the file only where no task could tell the difference."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from downwind.core.outcomes import Succeeded
+from tests.worker.stand_in import dag_file, is_dead, until
+
+EXECUTED_IN = "import functools\nEXECUTED_IN = functools.partial(os.getpid)()  # A call that the observer cannot see.\n"
+
+
+def who_executed(shared, add, top):
+    """Whether each of two tasks executed the file itself."""
+    path = add(dag_file("return [EXECUTED_IN, os.getpid()]", EXECUTED_IN + top))
+    return [executor == task for executor, task in (shared.run(path), shared.run(path))]
+
+
+PLAIN = {
+    "nothing": "",
+    "environment": "REGION = os.environ.get('REGION', 'north')",
+    "own name": "from pathlib import Path\nNAME = Path(__file__).resolve().parent.parent, Path(__file__).stem",
+    "fixed dates": "import datetime, pendulum\nA = pendulum.datetime(2024, 1, 1, tz='Europe/Oslo'), datetime.date(2024, 1, 1)",
+    "logging": "import logging, warnings\nlogging.getLogger(__name__).info('loading')\nwarnings.warn('old')",
+    "imports": "import decimal, email.message, tempfile, uuid, sqlite3, requests, yaml\nA = yaml.safe_load('a: 1')",
+    "clock in a function": "import datetime\ndef later():\n    return datetime.datetime.now(), time.time()",
+    "operators": (
+        "from airflow.operators.bash import BashOperator\nfrom airflow.sensors.filesystem import FileSensor\n"
+        "import datetime\nwith DAG('other', schedule='0 3 * * *', start_date=datetime.datetime(2024, 1, 1), params={'a': 1}):\n"
+        "    FileSensor(task_id='a', filepath='x') >> BashOperator(task_id='b', bash_command='echo {{ ds }}')"
+    ),
+}
+
+NOT_PLAIN = {
+    "variable": "A = Variable.get('colour', None)",
+    "connection": "from airflow.sdk import Connection\ntry:\n    Connection.get('db')\nexcept Exception:\n    pass",
+    "time": "A = time.time()",
+    "datetime": "from datetime import datetime\nA = getattr(datetime, 'n' + 'ow'.lower())()",
+    "pendulum": "import pendulum\nA = pendulum.yesterday()",
+    "days_ago": "from airflow.utils.dates import days_ago\nA = days_ago(1)",
+    "data file": "A = open(os.environ['DOWNWIND_HOME'] + '/output').read()",
+    "folder": "A = os.listdir(os.path.dirname(__file__))",
+    "existence": "A = os.path.exists('/no/such/flag')",
+    "stat": "A = os.stat('/').st_mtime",
+    "parsing context": "from airflow.sdk import get_parsing_context\nA = get_parsing_context().task_id",
+    "random": "import random\nA = random.random()",
+    "seed": "import random\nrandom.seed(1)",
+    "generator": "import random\nA = random.Random()",
+    "uuid": "import uuid\nA = uuid.uuid4()",
+    "network": "import socket\nwith socket.socket(socket.AF_UNIX) as s:\n    s.connect_ex('nobody.sock')",
+    "database": "import sqlite3\nsqlite3.connect(':memory:').close()",
+    "program": "import subprocess\nsubprocess.run(['true'])",
+    "thread": "import threading\nthreading.Thread(target=time.sleep, args=[60], daemon=True).start()",
+    "descriptor": "A = os.pipe()",
+    "write": "open(os.environ['DOWNWIND_HOME'] + '/written', 'w').close()",
+    "process id": "A = os.getpid()",
+    "numpy draw": "import numpy\nA = numpy.random.rand()",
+    "numpy clock": "import numpy\nA = numpy.datetime64('now')",
+    "compiled library": "import numpy\nA = numpy.ones(3)",
+}
+
+
+@pytest.mark.parametrize("case", PLAIN)
+def test_a_plain_load_serves_many_tasks(shared, add, case):
+    assert who_executed(shared, add, PLAIN[case]) == [False, False]
+
+
+@pytest.mark.parametrize("case", NOT_PLAIN)
+def test_each_task_executes_any_other_file_itself(shared, add, case):
+    assert who_executed(shared, add, NOT_PLAIN[case]) == [True, True]
+
+
+def test_a_module_that_the_file_imports_is_observed_too(shared, add):
+    shared.write("stamping.py", "import time\nNOW = time.time()")
+    assert who_executed(shared, add, "import stamping") == [True, True]
+
+
+def test_tasks_that_arrive_together_execute_an_unknown_file_once_each(worker):
+    top = "from airflow.sdk import get_parsing_context\nCONTEXT = get_parsing_context()\nprint('executed')"
+    worker.write("d.py", dag_file("return [CONTEXT.dag_id, CONTEXT.task_id]", top))
+    worker.write(".airflowignore", "d.py")  # So that no parse has gone before.
+    worker.start()
+    for launch in [worker.launch() for _ in range(4)]:
+        assert worker.result(launch) == ["d", "t"]
+        assert worker.log(launch).count("executed") == 1
+
+
+def test_what_a_plain_file_prints_is_once_in_each_log_and_masked(shared, add):
+    top = "from airflow.sdk.log import mask_secret\nmask_secret('swordfish')\nprint('loading swordfish', end='')"
+    path = add(dag_file("print('running swordfish')", top))
+    for launch in [shared.launch(path) for _ in range(3)]:
+        shared.result(launch)
+        assert shared.log(launch).count("loading ***") == shared.log(launch).count("running ***") == 1
+
+
+def test_tasks_share_no_state(shared, add):
+    body = (
+        "SEEN.append(1)\nos.environ['N'] = os.environ.get('N', '') + 'x'\nreturn [SEEN, os.environ['N'], os.getpid()]"
+    )
+    path = add(dag_file(body, "SEEN = []"))
+    results = [shared.run(path) for _ in range(3)]
+    assert [result[:2] for result in results] == [[[1], "x"]] * 3
+    assert len({result[2] for result in results}) == 3
+
+
+def test_an_edit_to_the_file_or_its_module_reaches_the_very_next_task(shared, add):
+    shared.write("tariff.py", "RATE = 1")
+    path = add(dag_file("return [1, tariff.RATE]", "import tariff"))
+    assert shared.run(path) == [1, 1]
+    for rate in (2, 3, 4):  # The same size within the same second, which a `.pyc` does not notice.
+        (shared.dags / "tariff.py").write_text(f"RATE = {rate}")
+        assert shared.run(path) == [1, rate]
+    shared.write(path, dag_file("return [2, tariff.RATE]", "import tariff"))
+    assert shared.run(path) == [2, 4]
+
+
+def test_random_numbers_differ_unless_the_file_seeds_them(shared, add):
+    (shared.libraries / "dice.py").write_text("import random\nloose, loaded = random.Random(), random.Random(7)")
+    body = "return [random.random(), numpy.random.rand(), dice.loose.random(), dice.loaded.random()]"
+    path = add(dag_file(body, "import random, numpy.random, dice"))
+    draws = zip(*(shared.run(path) for _ in range(3)), strict=True)
+    assert [len(set(each)) for each in draws] == [3, 3, 3, 1]
+    path = add(dag_file(body, "import random, numpy.random, dice\nrandom.seed(1)\nnumpy.random.seed(1)"))
+    assert shared.run(path)[:2] == shared.run(path)[:2] == [0.13436424411240122, 0.417022004702574]
+
+
+def library(shared, name, text=""):
+    (shared.libraries / f"{name}.py").write_text(f"import os\nIMPORTED_IN = os.getpid()\n{text}")
+
+
+def test_an_installed_package_is_imported_once_even_for_a_file_that_is_not_plain(shared, add):
+    library(shared, "slow_package")
+    path = add(dag_file("return [slow_package.IMPORTED_IN, os.getppid()]", "import slow_package\nNOW = time.time()"))
+    first, second = shared.run(path), shared.run(path)
+    assert first == second == [first[0]] * 2
+    parent = psutil.Process(first[0])
+    assert parent.num_threads() == 1
+    assert parent.open_files() == []
+
+
+@pytest.mark.parametrize("change", ["os.environ['MODE'] = 'set'", "sys.path.append('/set')"])
+def test_a_package_is_not_imported_ahead_of_a_change_to_its_surroundings(shared, add, change):
+    library(shared, "moody", "import sys\nSAW_IT = 'MODE' in os.environ or '/set' in sys.path")
+    assert shared.run(add(dag_file("return moody.SAW_IT", "import moody"))) is False
+    path = add(dag_file("return moody.SAW_IT", f"{change}\nimport moody\nassert moody.SAW_IT\nNOW = time.time()"))
+    assert shared.run(path) is shared.run(path) is True
+
+
+def test_a_package_that_starts_a_thread_is_imported_by_each_task(shared, add):
+    library(
+        shared,
+        "busy",
+        "import threading, time\nthread = threading.Thread(target=time.sleep, args=[60], daemon=True)\nthread.start()",
+    )
+    path = add(dag_file("return [busy.IMPORTED_IN == os.getpid(), busy.thread.is_alive()]", "import busy"))
+    assert shared.run(path) == shared.run(path) == [True, True]
+
+
+def test_a_native_thread_counts_as_a_thread(shared, add):
+    library(shared, "native", (
+        "import ctypes\nlibc = ctypes.CDLL(None)\n"
+        "libc.pthread_create(ctypes.byref(ctypes.c_ulong()), None, libc.pause, None)"
+    ))  # fmt: skip
+    path = add(dag_file("return len(os.listdir('/proc/self/task'))", "import native"))
+    assert shared.run(path) == shared.run(path) == 2
+
+
+def test_numpy_is_preloaded_and_still_computes(shared, add):
+    top = EXECUTED_IN + "import numpy"
+    path = add(dag_file("return [(numpy.ones((300, 300)) @ numpy.ones((300, 300))).sum().item(), EXECUTED_IN]", top))
+    assert shared.run(path) == shared.run(path)
+
+
+SCRIPT_FACTS = """
+import asyncio, gc, resource, subprocess, threading
+facts = {
+    "stdin": sys.stdin.read(),
+    "handlers": [str(signal.getsignal(each)) for each in (signal.SIGCHLD, signal.SIGPIPE, signal.SIGUSR2)],
+    "blocked": list(signal.pthread_sigmask(signal.SIG_BLOCK, [])),
+    "wakeup": signal.set_wakeup_fd(-1),
+    "collector": gc.isenabled(),
+    "hooks": [sys.getprofile(), str(__import__)],
+    "threads": threading.active_count(),
+    "main": threading.main_thread().native_id == os.getpid(),
+    "files": resource.getrlimit(resource.RLIMIT_NOFILE),
+    "inherited": subprocess.run("ls /dev/fd", shell=True, close_fds=False, capture_output=True, text=True).stdout,
+    "asyncio": asyncio.run(asyncio.sleep(0, "ran")),
+}
+"""
+
+
+def test_a_task_finds_what_a_script_would(shared, add):
+    script = f"import json, os, signal, sys\n{SCRIPT_FACTS}\nprint(json.dumps(facts))"
+    plain = subprocess.run([sys.executable, "-c", script], input="", capture_output=True, text=True, check=True)
+    path = add(dag_file(f"{SCRIPT_FACTS}\nimport json\nreturn json.dumps(facts)"))
+    assert json.loads(shared.run(path)) == json.loads(plain.stdout)
+
+
+def test_a_task_holds_none_of_the_descriptors_of_the_worker_or_its_parents(shared, add):
+    path = add(dag_file("return sorted(os.readlink(e.path).partition(':')[0] for e in os.scandir('/proc/self/fd'))"))
+    kinds = [kind for kind in shared.run(path) if not kind.startswith("/proc")]
+    assert kinds == ["/dev/null", "pipe", "pipe", "socket", "socket"]
+
+
+def test_threads_and_forks_of_a_task_can_all_ask_at_once(shared, add):
+    shared.variables |= {f"k{number}": f"v{number}" for number in range(40)}
+    body = """
+        import multiprocessing, concurrent.futures
+        keys = [f"k{number}" for number in range(40)]
+        with concurrent.futures.ThreadPoolExecutor(8) as threads:
+            by_threads = list(threads.map(read, keys))
+        with multiprocessing.get_context("fork").Pool(3) as pool:
+            by_forks = pool.map(read, keys)
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            return [by_threads, by_forks, pool.map(abs, [-1])]
+    """
+    path = add(dag_file(body, "def read(key):\n    return Variable.get(key)"))
+    assert shared.run(path) == [[f"v{number}" for number in range(40)]] * 2 + [[1]]
+
+
+def test_a_task_ends_as_a_script_does(shared, add, tmp_path):
+    body = f"""
+        import threading
+        global LEFT_OPEN
+        LEFT_OPEN = open({str(tmp_path / "unflushed")!r}, "a")
+        LEFT_OPEN.write("x")
+        threading.Timer(0.05, print, ["the thread"]).start()
+        atexit.register(print, "the task's handler")
+    """
+    path = add(dag_file(body, "import atexit\natexit.register(print, 'the file\\'s handler')"))
+    for launch in (shared.launch(path), shared.launch(path)):
+        until(lambda launch=launch: "the file's handler" in shared.log(launch))
+        assert shared.log(launch).splitlines()[-3:] == ["the thread", "the task's handler", "the file's handler"]
+    until(lambda: (tmp_path / "unflushed").read_text() == "xx")
+
+
+def test_killing_the_warm_parents_harms_no_task(worker):
+    worker.write("d.py", dag_file("print(f'pid={os.getpid()}')\nwhile not os.path.exists('go'):\n    time.sleep(0.01)"))
+    worker.start().parsed("d.py")
+    survivor, victim = worker.launch(), worker.launch()
+    tasks = worker.announced_pid(survivor), worker.announced_pid(victim)
+    others = [process for process in worker.family() if process.pid not in tasks]
+    for process in others:
+        process.kill()
+    until(lambda: all(is_dead(process.pid) for process in others))
+    os.kill(tasks[1], signal.SIGKILL)
+    assert "SIGKILL" in worker.outcome(victim).error.message
+    (worker.home / "go").touch()
+    assert isinstance(worker.outcome(survivor), Succeeded)
+    assert worker.run() is None
+
+
+def test_idle_parents_and_spares_go_until_only_the_root_is_left(worker):
+    worker.write("d.py", dag_file("return os.getppid()"))
+    run_parent = worker.start().run()
+    assert not is_dead(run_parent)
+    until(lambda: len(worker.family()) == 1)
+    assert is_dead(run_parent)
+
+
+def test_without_forking_each_attempt_is_a_fresh_interpreter(worker):
+    worker.variables["colour"] = "teal"
+    worker.write(
+        "d.py", dag_file("return [EXECUTED_IN == os.getpid(), os.getppid(), Variable.get('colour')]", EXECUTED_IN)
+    )
+    worker.start(AIRFLOW__CORE__EXECUTE_TASKS_NEW_PYTHON_INTERPRETER="True").defines("d.py", "d")
+    assert worker.run() == worker.run() == [True, worker.process.pid, "teal"]
+    until(lambda: not worker.family())
