@@ -72,7 +72,7 @@ class AssetEventSensor(BaseSensorOperator):
     ) -> None:
         super().__init__(**kwargs)
         if partition_key is not None or partition_key_regexp_pattern is not None or extra:
-            raise Unsupported("Events cannot be filtered by partition_key or extra. Filter them in process_result.")
+            raise Unsupported("filtering asset events by partition_key or extra", "Filter them in process_result.")
         if after is None and before is None:
             raise ValueError("AssetEventSensor needs `after` or `before`, or any old event would satisfy it.")
         if count_policy not in ("minimum", "exact") or expected_count < 0:
@@ -93,9 +93,9 @@ class AssetEventSensor(BaseSensorOperator):
 
     def poke(self, context: Context) -> PokeReturnValue:
         query = InletEventsAccessors([self.asset])[0].ascending(self.ascending)
-        for narrow, value in ((query.after, self.after), (query.before, self.before), (query.limit, self.limit)):
-            if value is not None:
-                narrow(value)
+        for name in ("after", "before", "limit"):
+            if (value := getattr(self, name)) is not None:
+                getattr(query, name)(value)
         events = (self.process_result or list)(list(query))
         self.log.info("Found %s events, and expect %s (%s)", len(events), self.expected_count, self.count_policy)
         surplus = len(events) - self.expected_count

@@ -189,5 +189,5 @@ def as_moment(value: object) -> dt.datetime:
     return timezone.convert_to_utc(moment)
 
 
-def _duration(value: Any) -> Any:
+def _duration(value: dt.timedelta | float | str) -> dt.timedelta:
     return dt.timedelta(minutes=int(value)) if isinstance(value, int | float | str) else value

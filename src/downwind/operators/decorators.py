@@ -123,7 +123,7 @@ class _StubOperator(DecoratedOperator):
                 raise ValueError(f"The body of @task.stub {self.task_id!r} must be only `pass`, `...` or a docstring.")
 
     def execute(self, context: Context) -> Any:
-        raise Unsupported("Downwind has no workers for @task.stub. Start the program from @task.bash instead.")
+        raise Unsupported("running @task.stub", "Start the program from @task.bash instead.")
 
 
 def _strings(value: object) -> Iterator[str]:

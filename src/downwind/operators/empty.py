@@ -34,6 +34,6 @@ class SmoothOperator(BaseOperator):
 class SubDagOperator(BaseOperator):
     def __init__(self, **kwargs: Any) -> None:
         raise Unsupported(
-            f"Task {kwargs.get('task_id')!r} is a SubDagOperator, which Downwind does not run. "
-            "Put the sub-DAG's tasks in a TaskGroup instead."
+            f"SubDagOperator, which task {kwargs.get('task_id')!r} is",
+            "Put the sub-DAG's tasks in a TaskGroup instead.",
         )

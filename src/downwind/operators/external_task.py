@@ -35,7 +35,7 @@ class ExternalDagLink(BaseOperatorLink):
     name = "External DAG"
 
     def get_link(self, operator: Any, *, ti_key: Any) -> str:
-        run_ids = getattr(operator, "external_run_ids", ())
+        run_ids: Sequence[str] = getattr(operator, "external_run_ids", ())
         return page_of(operator.external_dag_id, run_ids[0] if len(run_ids) == 1 else None)
 
 

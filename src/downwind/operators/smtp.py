@@ -67,8 +67,8 @@ class SmtpHook(BaseHook):
         server = MailServer.of_connection(self.smtp_connection)
         if self.smtp_connection.extra_dejson.get("auth_type", self.auth_type) == "oauth2" and not server.token:
             raise Unsupported(
-                f"Connection {self.smtp_conn_id!r} has no access_token. To fetch one with a client secret, "
-                "run `downwind providers add smtp`."
+                "fetching an OAuth 2 token for SMTP by itself",
+                f"Put an access_token in connection {self.smtp_conn_id!r}, or run `downwind providers add smtp`.",
             )
         return server
 

@@ -85,7 +85,7 @@ def result_after_skipping(ti: Any, value: Any) -> Any:
 def _ids(choice: object) -> list[str]:
     if choice is None:
         return []
-    items = list(choice) if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
+    items: list[Any] = list(choice) if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
     if not all(isinstance(item, str) for item in items):
         raise AirflowException(f"A branch must choose a task id, a list of task ids or None, but chose {choice!r}.")
     return items

@@ -73,7 +73,7 @@ class HttpHook(BaseHook):
         self.merged_extra = {name: _typed(extra.pop(name)) for name in _OPTIONS if name in extra}
         self.merged_extra |= _respelt(extra_options or {})
         if self.merged_extra.get("srv_lookup"):
-            raise Unsupported("srv_lookup needs the official provider. Run `downwind providers add http`.")
+            raise Unsupported("srv_lookup by itself", "Run `downwind providers add http`.")
         session = Session()
         session.auth = self._auth(connection)
         session.private_headers = list(extra)

@@ -92,8 +92,8 @@ class PostgresHook(DbApiHook):
         extra = self.connection_extra
         if extra.get("iam"):
             raise Unsupported(
-                f"Connection {self.get_conn_id()!r} logs in with IAM, which needs the official provider. "
-                "Run `downwind providers add postgres`."
+                f"the IAM login of connection {self.get_conn_id()!r} by itself",
+                "Run `downwind providers add postgres`.",
             )
         given = {"options": self.options} if self.options else {}
         return given | {name: value for name, value in extra.items() if name not in _NOT_FOR_LIBPQ}
@@ -147,7 +147,7 @@ class PostgresHook(DbApiHook):
         commit_every: int = 1000,
         **kwargs: Any,
     ) -> None:
-        conflict = {"replace_index": conflict_fields, "replace_target": update_fields}
+        conflict: dict[str, Any] = {"replace_index": conflict_fields, "replace_target": update_fields}
         self.insert_rows(table, rows, target_fields, commit_every, replace=True, **conflict, **kwargs)
 
     def _generate_insert_sql(
