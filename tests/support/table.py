@@ -55,7 +55,9 @@ class Table:
         self.board = self._new_board()
 
     def _new_board(self):
-        board = Board(parallelism=self.parallelism, retry_cap=timedelta(days=1), new_id=lambda: str(next(self._numbers)))
+        board = Board(
+            parallelism=self.parallelism, retry_cap=timedelta(days=1), new_id=lambda: str(next(self._numbers))
+        )
         board.admission.set_pools(self.pools)
         return board
 

@@ -2,30 +2,25 @@
 
 from __future__ import annotations
 
-import secrets
-import time
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from downwind.actions import lookup
+from downwind.actions import lookup, questions
 from downwind.actions.runs import check_allowed, create_planned, load_latest, save_edit
-from downwind.core import flow, planning, reruns, wire
+from downwind.core import flow, planning, reruns
 from downwind.core.errands import PlanRuns
-from downwind.core.errors import Conflict, Invalid, NotFound, Refused
+from downwind.core.errors import Conflict, Invalid, NotFound
 from downwind.core.graph import Graph
 from downwind.core.journal import Journal
-from downwind.core.messages import Errand
 from downwind.core.records import RunRecord
 from downwind.core.schedules import Bounds, Continuous, Custom, Never, Once, Plan
 from downwind.core.states import RunState, RunType
-from downwind.store import backfills, dags, errands, runs
+from downwind.store import backfills, dags, runs
 from downwind.store.backfills import BackfillRecord
-from downwind.store.dags import DagRecord
 from downwind.store.database import Database, Transaction
 
 MOST_RUNS = 100_000
-_WORKER_PATIENCE = 60
 
 
 class Step(NamedTuple):
@@ -96,7 +91,8 @@ def _plans(database: Database, backfill: BackfillRecord) -> list[Plan]:
     _check(graph, backfill, now)
     if isinstance(graph.spec.schedule, Custom):
         job = PlanRuns(None, Bounds(backfill.from_date, backfill.to_date, catchup=True), MOST_RUNS + 1)
-        plans = [plan for plan in _ask_timetable(database, dag, job) if plan.run_after <= now]
+        offered = questions.ask(database, job, list[Plan], f"The timetable of the DAG {dag.dag_id!r}", dag)
+        plans = [plan for plan in offered if plan.run_after <= now]
     else:
         every = planning.plans_between(graph.spec.schedule, backfill.from_date, backfill.to_date, now)
         plans = list(islice(every, MOST_RUNS + 1))
@@ -123,28 +119,6 @@ def _check(graph: Graph, backfill: BackfillRecord, now: datetime) -> None:
     if backfill.task_ids is not None and (unknown := set(backfill.task_ids or [""]) - graph.tasks.keys()):
         raise Invalid(f"The DAG {backfill.dag_id!r} has no task {min(unknown)!r}.")
     check_allowed(graph.spec, RunType.BACKFILL, backfill.conf)
-
-
-def _ask_timetable(database: Database, dag: DagRecord, job: PlanRuns) -> list[Plan]:
-    errand = Errand(secrets.token_hex(16), dag.path, dag.dag_id, job)
-    with database.write() as tx:
-        errands.add(tx, [errand])
-        tx.post("errands")
-    deadline, done = time.monotonic() + _WORKER_PATIENCE, None
-    while done is None and time.monotonic() < deadline:
-        time.sleep(0.05)
-        with database.read() as tx:
-            done = errands.answer_to(tx, errand.id)
-    with database.write() as tx:
-        errands.remove(tx, errand.id)
-    if done is None:
-        raise Refused(
-            f"The DAG {dag.dag_id!r} has a timetable of its own, and no worker answered for it. Is one running?"
-        )
-    if done.error:
-        raise Invalid(f"The timetable of the DAG {dag.dag_id!r} failed: {done.error}")
-    plans: list[Plan] = wire.decode(done.result, list[Plan])
-    return plans
 
 
 def _steps(tx: Transaction, backfill: BackfillRecord, plans: list[Plan]) -> list[Step]:

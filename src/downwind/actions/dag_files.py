@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from downwind.core.messages import Listed, Parsed
 from downwind.core.spec import DagSpec
-from downwind.store import assets, dag_files, dags
+from downwind.store import assets, dag_files, dags, labels
 from downwind.store.dag_files import FileRecord
 from downwind.store.dags import DagRecord
 from downwind.store.database import Transaction
@@ -54,6 +54,7 @@ def _record_dag(tx: Transaction, dag: DagRecord | None, spec: DagSpec, path: str
     version_id = dags.record_version(tx, dag, spec, source_hash)
     if version_id != dag.version_id:
         assets.link_dag(tx, spec, is_new=is_new)
+        labels.index(tx, spec, is_new=is_new)
         dags.set_next_plan(tx, dag, None, schedule_error=None)
     if dags.change(tx, dag, version_id=version_id, path=path, is_stale=False, is_owned=True):
         tx.post("dag", dag.dag_id)

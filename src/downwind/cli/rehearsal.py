@@ -21,7 +21,8 @@ from downwind.core.records import ConnectionRecord, VariableRecord
 from downwind.core.spec import DEFAULT_POOL, DagSpec
 from downwind.core.states import TaskState
 from downwind.scheduler.turns import Scheduler
-from downwind.sdk import channel, config, loading, log, xcom
+from downwind.sdk import channel, config, log, xcom
+from downwind.sdk.dagbag import DagBag
 from downwind.sdk.describe import describe
 from downwind.settings import Settings
 from downwind.store import backends, connections, instances, runs, variables, xcoms
@@ -139,6 +140,7 @@ class Rehearsal:
                 pool_slots=1,
                 retry_delay=timedelta(),
                 backoff=0,
+                retry_placements=(),
                 is_noop=task.is_noop or bool(self._taken_as_done.fullmatch(task.task_id)),
             )
             for task in spec.tasks
@@ -153,7 +155,7 @@ class Rehearsal:
             case asks.GetConnection(conn_id):
                 self._borrow("connection", conn_id)
             case asks.TriggerRun(dag_id) | asks.GetDag(dag_id) if dag_id not in self.worker.dags:
-                if other := loading.DagBag(include_examples=False).dags.get(dag_id):
+                if other := DagBag(include_examples=False).dags.get(dag_id):
                     self._add(other)
 
     def _borrow(self, kind: str, name: str) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from datetime import datetime
 from functools import cached_property
 from graphlib import TopologicalSorter
 
@@ -12,9 +11,6 @@ from msgspec.structs import replace
 
 from downwind.core.schedules import Bounds
 from downwind.core.spec import Combined, DagSpec, Length, OutputOf, TaskSpec
-
-LARGEST = 2**31 - 1
-"""The largest count that is stored. People write `sys.maxsize` for "no end of retries"."""
 
 
 def sources(length: Length | None) -> Iterator[str]:
@@ -137,17 +133,11 @@ class Graph:
                 reach[task_id] = mask
                 if self.tasks[task_id].weight_rule == rule:
                     totals[task_id] = sum(weight * (mask & tasks).bit_count() for weight, tasks in by_weight.items())
-        return {task_id: max(-LARGEST, min(total, LARGEST)) for task_id, total in totals.items()}
+        return totals
 
     @cached_property
     def bounds(self) -> Bounds:
-        spec = self.spec
-        starts = [date for date in (spec.start_date, *(task.start_date for task in spec.tasks)) if date]
-        ends: list[datetime] = [task.end_date for task in spec.tasks if task.end_date]
-        if len(ends) < len(spec.tasks):
-            ends = []
-        latest = max(filter(None, [spec.end_date, *ends]), default=None)
-        return Bounds(min(starts, default=None), latest, spec.catchup)
+        return Bounds(self.spec.start_date, self.spec.end_date, self.spec.catchup)
 
     def with_relatives(
         self, task_ids: Collection[str], *, upstream: bool, downstream: bool, with_setups: bool

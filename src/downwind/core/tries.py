@@ -123,6 +123,7 @@ def come_due(run: Run, instance: Instance, now: datetime) -> None:
         _archive(run, instance)
         instance.queued_at = instance.start_date = instance.end_date = None
         instance.reschedules = 0
+        run.place(instance)
         schedule(run, instance, "its retry is due", now)
     elif instance.deferral:
         instance.deferral = replace(instance.deferral, timed_out=True)

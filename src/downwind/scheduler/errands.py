@@ -6,7 +6,7 @@ import logging
 
 from downwind.actions.runs import save_edit
 from downwind.core import wire
-from downwind.core.errands import InferInterval, PlanRuns
+from downwind.core.errands import InferInterval, Question
 from downwind.core.journal import Journal
 from downwind.core.messages import Errand, ErrandDone, Order
 from downwind.core.schedules import Interval
@@ -35,11 +35,11 @@ class Errands:
         self._orders += self.open.values()
 
     def finish(self, tx: Transaction, errand: Errand, done: ErrandDone) -> None:
-        if done.error:
-            log.warning("%s for %s failed: %s", type(errand.job).__name__, errand.dag_id, done.error)
-        if isinstance(errand.job, PlanRuns):
+        if isinstance(errand.job, Question):
             errands.answer(tx, done)
             return
+        if done.error:
+            log.warning("%s for %s failed: %s", type(errand.job).__name__, errand.dag_id, done.error)
         errands.remove(tx, errand.id)
         if isinstance(errand.job, InferInterval):
             _set_interval(tx, errand.job, done)

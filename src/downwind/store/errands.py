@@ -15,7 +15,7 @@ from downwind.store.tables import dags, errands
 
 
 def add(tx: Transaction, new: Sequence[Errand]) -> None:
-    rows = [{"errand_id": one.id, "dag_id": one.dag_id, "job": one.job, "created_at": tx.now} for one in new]
+    rows = [{"errand_id": one.id, "dag_id": one.dag_id or None, "job": one.job, "created_at": tx.now} for one in new]
     tx.execute_each(insert(errands), rows)
 
 
@@ -26,8 +26,9 @@ def add_callbacks(tx: Transaction, callbacks: Sequence[Callback], paths: Mapping
 
 
 def pending(tx: Transaction) -> list[Errand]:
-    query = select(errands.c.errand_id, dags.c.path, errands.c.dag_id, errands.c.job).join_from(errands, dags)
-    return [Errand(*row) for row in tx.execute(query.where(errands.c.answer.is_(None)).order_by(errands.c.created_at))]
+    query = select(errands.c.errand_id, dags.c.path, errands.c.dag_id, errands.c.job).outerjoin_from(errands, dags)
+    rows = tx.execute(query.where(errands.c.answer.is_(None)).order_by(errands.c.created_at))
+    return [Errand(errand_id, path or "", dag_id or "", job) for errand_id, path, dag_id, job in rows]
 
 
 def answer(tx: Transaction, done: ErrandDone) -> None:

@@ -1,0 +1,167 @@
+"""Processes that are really killed, and a database that really goes away."""
+
+import signal
+import socket
+
+import pytest
+
+from tests.support.dags import HEAD, noted
+from tests.support.postgres import Postgres
+from tests.support.waiting import until
+
+PATIENT = """
+from airflow.sdk import Variable
+with DAG("patient", default_args={"retries": 1, "retry_delay": timedelta(0)}):
+    @task
+    def before():
+        note("ran", "before")
+    @task(on_success_callback=lambda context: note("called", "back"))
+    def during(ti):
+        note("ran", f"during {ti.try_number}")
+        wait_for("go")
+        note("asking", "")
+        Variable.set("seen", "yes")
+        return Variable.get("seen")
+    @task
+    def after(value):
+        note("ran", f"after {value}")
+    before() >> (value := during())
+    after(value)
+"""
+
+
+def begin(engine):
+    engine.start().add("patient", HEAD + PATIENT)
+    run = engine.trigger("patient")
+    until(lambda: len(noted(engine, "ran")) == 2)
+    return run
+
+
+def go(engine):
+    (engine.scratch / "go").touch()
+
+
+@pytest.mark.parametrize("victim", ["scheduler", "api"])
+def test_a_task_outlives_the_scheduler_and_the_api(new_engine, database_url, victim):
+    engine = new_engine(database_url)
+    run = begin(engine)
+    process = engine.component(victim)
+    process.suspend()
+    go(engine)
+    until(lambda: noted(engine, "asking"))
+    process.kill()
+    until(lambda: "Starting it again" in engine.output)
+    engine.http.close()
+    assert run.wait().state == "success"
+    assert noted(engine, "ran") == ["before", "during 1", "after yes"]
+    assert until(lambda: noted(engine, "called")) == ["back"]
+
+
+@pytest.mark.parametrize("everything", [False, True])
+def test_a_task_that_dies_with_its_worker_is_retried_and_no_success_runs_again(new_engine, database_url, everything):
+    engine = new_engine(database_url)
+    run = begin(engine)
+    if everything:
+        engine.kill()
+        engine.start()
+    else:
+        engine.component("worker").kill()
+    until(lambda: len(noted(engine, "ran")) == 3)
+    go(engine)
+    assert run.wait().state == "success"
+    assert noted(engine, "ran") == ["before", "during 1", "during 2", "after yes"]
+    assert len(noted(engine, "asking")) == 1, "the first try outlived its worker"
+
+
+def test_a_callback_is_delivered_though_all_was_killed_in_the_middle_of_it(new_engine, database_url):
+    source = """
+def slow(context):
+    note("called", "began")
+    wait_for("go")
+    note("called", "ended")
+with DAG("calling"):
+    BashOperator(task_id="a", bash_command="true", on_success_callback=slow)
+"""
+    engine = new_engine(database_url).start()
+    engine.play("calling", HEAD + source)
+    until(lambda: noted(engine, "called"))
+    engine.kill()
+    go(engine)
+    engine.start()
+    until(lambda: noted(engine, "called") == ["began", "began", "ended"])
+
+
+def test_a_deferred_task_goes_on_after_a_power_cut(new_engine, database_url):
+    source = 'with DAG("waits"):\n    FileSensor(task_id="a", filepath=str(SCRATCH / "go"), deferrable=True, poke_interval=0.05)'
+    engine = new_engine(database_url).start()
+    engine.add("waits", HEAD + source)
+    run = engine.trigger("waits").wait_for("a", "deferred")
+    engine.kill()
+    go(engine)
+    engine.start()
+    assert (run.wait().state, run.tasks["a"]["try_number"]) == ("success", 1)
+
+
+def test_work_waits_for_postgres_to_come_back(new_engine, postgres_programs):
+    server = Postgres(postgres_programs)
+    try:
+        server.start()
+        engine = new_engine(server.new_database())
+        run = begin(engine)
+        server.stop()
+        go(engine)
+        until(lambda: "The database is out of reach" in engine.output)
+        server.start()
+        until(lambda: len(noted(engine, "ran")) == 3)
+        assert run.wait().state == "success"
+        assert noted(engine, "ran") == ["before", "during 1", "after yes"]
+    finally:
+        server.close()
+
+
+def test_stopping_lets_running_tasks_finish_and_starts_no_more(new_engine):
+    engine = new_engine()
+    run = begin(engine)
+    engine.process.send_signal(signal.SIGINT)
+    until(lambda: "Running tasks have 30 s to finish" in engine.output)
+    go(engine)
+    assert engine.process.wait() == 0
+    until(lambda: not engine.processes())
+    engine.start()
+    assert {name: row["try_number"] for name, row in run.wait().tasks.items()} == {"before": 1, "during": 1, "after": 1}
+    assert noted(engine, "ran") == ["before", "during 1", "after yes"]
+
+
+def test_stopping_twice_does_not_wait(new_engine):
+    engine = new_engine()
+    engine.env["DOWNWIND_STOP_GRACE"] = "1000"
+    begin(engine)
+    engine.process.terminate()
+    until(lambda: "Stopping." in engine.output)
+    until(lambda: engine.process.terminate() or engine.process.poll() is not None)
+    until(lambda: not engine.processes())
+
+
+def test_a_second_start_and_a_taken_port_are_refused(new_engine):
+    engine, other = new_engine().start(), new_engine()
+    assert "already running" in engine.cli("standalone").stderr
+    with socket.create_server(("127.0.0.1", int(other.env["AIRFLOW__API__PORT"]))):
+        refused = other.cli("standalone")
+    assert (refused.returncode, "AIRFLOW__API__PORT" in refused.stderr) == (1, True)
+
+
+def test_a_task_is_handed_no_key_and_state_is_private(new_engine, database_url):
+    source = """
+from airflow.configuration import conf
+with DAG("nosy"):
+    @task
+    def look():
+        return [str(os.environ), Path("/proc/self/environ").read_text(), conf.get("core", "fernet_key", fallback="")]
+    look()
+"""
+    engine, key = new_engine(database_url), "A" * 43 + "="
+    engine.env |= {"AIRFLOW__CORE__FERNET_KEY_CMD": f"echo {key}", "AIRFLOW__API_AUTH__JWT_SECRET": "signing" * 10}
+    seen = " ".join(engine.start().play("nosy", HEAD + source).xcom("look"))
+    assert "SCRATCH" in seen
+    assert not [secret for secret in (key, "signing" * 10, "DOWNWIND_DATABASE_URL", "only-for-tests") if secret in seen]
+    assert (engine.home / ".downwind").stat().st_mode & 0o077 == 0
