@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
-from downwind.core.errands import InferInterval, Job, PlanRuns, RunCallback, TaskCallback
-from downwind.sdk import callbacks, generation
+from downwind.core.errands import InferInterval, Job, ListPlugins, PlanRuns, RunCallback, TaskCallback, TestConnection
+from downwind.sdk import callbacks, generation, plugins
 from downwind.sdk.callbacks import run_events_of
+from downwind.sdk.connection import Connection
 from downwind.sdk.context import Context, set_current_context
 from downwind.sdk.context_keys import adopt, run_context
 from downwind.sdk.dag_run import DagRun
-from downwind.sdk.failures import exception_of
+from downwind.sdk.exceptions import AirflowNotFoundException
+from downwind.sdk.failures import exception_of, wire_text
 from downwind.sdk.log import task_log
+from downwind.sdk.masking import masker
 from downwind.sdk.task_instance import TaskInstance
 from downwind.sdk.timetables import infer_interval, plan_runs
 
@@ -20,18 +23,30 @@ __all__ = ["perform", "run_events_of"]
 
 
 def perform(dag: Any, job: Job) -> object:
-    match job:
-        case PlanRuns():
-            return plan_runs(dag.timetable, job.last, job.bounds, job.limit)
-        case InferInterval():
-            return infer_interval(dag.timetable, job.moment)
-        case TaskCallback():
-            with generation.running(dag):
+    """`dag` is None for the jobs that concern none."""
+    with generation.running(dag) if dag is not None else nullcontext():
+        match job:
+            case PlanRuns():
+                return plan_runs(dag.timetable, job.last, job.bounds, job.limit)
+            case InferInterval():
+                return infer_interval(dag.timetable, job.moment)
+            case TestConnection():
+                return _test_connection(job.conn_id)
+            case ListPlugins():
+                return plugins.listing()
+            case TaskCallback():
                 _task_callback(dag, job)
-        case RunCallback():
-            with generation.running(dag):
+            case RunCallback():
                 _run_callback(dag, job)
     return None
+
+
+def _test_connection(conn_id: str) -> tuple[bool, str]:
+    try:
+        passed, message = Connection.get(conn_id).test_connection()
+    except AirflowNotFoundException as error:
+        return False, str(error)
+    return bool(passed), wire_text(masker.text(str(message)))
 
 
 def _context_of(ti: TaskInstance) -> Context:

@@ -11,7 +11,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from downwind.core.errands import PluginFacts, Plugins
 from downwind.sdk.config import settings
+from downwind.sdk.importing import qualname
 from downwind.sdk.log import task_log
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ class AirflowPlugin:
     """Its views, menu items, apps and middlewares are for Airflow's web server, and have no effect here."""
 
     name: str | None = None
+    source = ""
     macros: Sequence[Any] = ()
     timetables: Sequence[Any] = ()
     listeners: Sequence[Any] = ()
@@ -78,23 +81,37 @@ def load() -> list[AirflowPlugin]:
         for origin, find in _sources(folder):
             try:
                 for kind in filter(_is_plugin, find()):
-                    _admit(kind, plugins)
-            except Exception as error:
+                    _admit(kind, origin, plugins)
+            except (Exception, SystemExit) as error:
                 import_errors[origin] = f"{type(error).__name__}: {error}"
                 task_log.warning("The plugins of %s were not loaded. %s", origin, import_errors[origin])
     return _loaded[folder]
 
 
+def listing() -> Plugins:
+    def facts(plugin: AirflowPlugin) -> PluginFacts:
+        parts = [part for part in PluginFacts.__struct_fields__ if part not in ("name", "source")]
+        offered = {part: [_dotted_name(thing) for thing in getattr(plugin, part)] for part in parts}
+        return PluginFacts(name=str(plugin.name), source=plugin.source, **offered)
+
+    return Plugins([facts(plugin) for plugin in load()], import_errors)
+
+
+def _dotted_name(thing: object) -> str:
+    return thing.__name__ if isinstance(thing, ModuleType) else qualname(thing)
+
+
 def _is_plugin(thing: Any) -> bool:
-    return type(thing) is type and issubclass(thing, AirflowPlugin) and thing is not AirflowPlugin
+    return issubclass(type(thing), type) and issubclass(thing, AirflowPlugin) and thing is not AirflowPlugin
 
 
-def _admit(kind: type[AirflowPlugin], plugins: list[AirflowPlugin]) -> None:
+def _admit(kind: type[AirflowPlugin], source: str, plugins: list[AirflowPlugin]) -> None:
     if kind.name is None and kind.__subclasses__():
         return  # Only a base for others.
     kind.validate()
     if all(plugin.name != kind.name for plugin in plugins):
         plugin = kind()
+        plugin.source = source
         plugin.on_load()
         plugins.append(plugin)
 
