@@ -92,7 +92,10 @@ with DAG("calling"):
 
 
 def test_a_deferred_task_goes_on_after_a_power_cut(new_engine, database_url):
-    source = 'with DAG("waits"):\n    FileSensor(task_id="a", filepath=str(SCRATCH / "go"), deferrable=True, poke_interval=0.05)'
+    source = """
+with DAG("waits"):
+    FileSensor(task_id="a", filepath=str(SCRATCH / "go"), deferrable=True, poke_interval=0.05)
+"""
     engine = new_engine(database_url).start()
     engine.add("waits", HEAD + source)
     run = engine.trigger("waits").wait_for("a", "deferred")

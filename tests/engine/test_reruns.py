@@ -9,7 +9,10 @@ def daily(dag_id, body, **options):
     return HEAD + f'with DAG("{dag_id}", {arguments}, **{options}):\n' + body
 
 
-LINE = '    a, b, c = (BashOperator(task_id=name, bash_command="echo {{ ti.try_number }}") for name in "abc")\n    a >> b >> c\n'
+LINE = """
+    a, b, c = (BashOperator(task_id=name, bash_command="echo {{ ti.try_number }}") for name in "abc")
+    a >> b >> c
+"""
 
 
 def tries(run):

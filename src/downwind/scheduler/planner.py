@@ -38,6 +38,7 @@ class Planner:
         self._alarm_of: dict[str, datetime] = {}
         self._backfilling = {backfill.dag_id for backfill in backfills.every(tx, open_only=True)}
 
+    @property
     def next_due(self) -> datetime | None:
         return self._alarms[0][0] if self._alarms else None
 

@@ -1,0 +1,167 @@
+"""Acting on what a worker says."""
+
+from __future__ import annotations
+
+import json
+import logging
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import partial
+from typing import TypeVar
+
+from downwind.actions import answers, dag_files
+from downwind.actions.assets import record_event
+from downwind.core import wire
+from downwind.core.asks import Ask, AwaitNews
+from downwind.core.assets import AssetUpdate
+from downwind.core.errors import Refused
+from downwind.core.messages import (
+    Ended,
+    ErrandDone,
+    Hello,
+    Listed,
+    Parsed,
+    Progress,
+    Reply,
+    Report,
+    Request,
+    StopTrigger,
+    TriggerEnded,
+)
+from downwind.core.names import check_xcom_key
+from downwind.core.outcomes import Failed, Fired, NotBegun, Succeeded
+from downwind.core.records import Error
+from downwind.scheduler.cache import Cache
+from downwind.store import dags
+from downwind.store.database import Database, Transaction, is_outage
+
+log = logging.getLogger(__name__)
+
+_O = TypeVar("_O")
+_REST = timedelta(seconds=1)
+
+
+def answer_at_once(database: Database, report: Report) -> Reply | None:
+    """The reply to a question that changes nothing, and so needs no turn."""
+    if (
+        isinstance(report, Hello)
+        or not isinstance(report.body, Ask)
+        or isinstance(report.body, answers.Write | AwaitNews)
+    ):
+        return None
+    with database.read() as tx:
+        return _reply(report, partial(answers.read, tx, report.body))
+
+
+class Intake:
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+        self.worker_id: str | None = None
+        self.rest_until: datetime | None = None
+        """A worker that could not begin a launch is stopping, or cannot fork. It is sent none for a moment."""
+        self.replies_to_ends: dict[str, Reply] = {}
+        """By launch, for this turn. Each may yet be given the callbacks that the launch's end made due."""
+
+    def write_through(self, tx: Transaction, report: Report) -> bool:
+        """Act on a report that goes straight to the store, past the cache. Returns whether it was one."""
+        if isinstance(report, Hello):
+            self.worker_id = report.worker_id
+            return False
+        if not isinstance(report.body, answers.Write | Parsed | Listed | ErrandDone):
+            return False
+        reply = _reply(report, partial(self._write, tx, report))
+        if reply.refusal and isinstance(report.body, Parsed):
+            error = f"Its DAGs cannot be stored: {reply.refusal[1]}"
+            dag_files.record_parse(tx, Parsed(report.body.path, "", error=error))
+        self._cache.orders.append(reply)
+        return True
+
+    def apply(self, tx: Transaction, report: Report) -> None:
+        """Act on any other report, once the cache has caught up."""
+        cache = self._cache
+        if isinstance(report, Hello):
+            self._greet(report, tx.now)
+            return
+        body, launch_id, reply = report.body, report.launch_id or "", Reply(report.id)
+        if isinstance(body, AwaitNews):
+            cache.news.expect(report.id, body, tx.now)
+            return
+        cache.orders.append(reply)
+        if isinstance(body, Progress):
+            cache.board.note(launch_id, body)
+        elif isinstance(body, Ended):
+            self._end_launch(launch_id, body, tx.now)
+            self.replies_to_ends[launch_id] = reply
+        elif isinstance(body, TriggerEnded) and body.id in cache.watchers.running:
+            self._hear_watcher(tx, body)
+        elif isinstance(body, TriggerEnded):
+            cache.board.end_wait(body.id, _storable(body.outcome), tx.now)
+
+    def _write(self, tx: Transaction, request: Request) -> object:
+        with tx.attempt():
+            match request.body:
+                case Parsed() as parsed:
+                    dag_files.record_parse(tx, parsed)
+                case Listed() as listed:
+                    dag_files.record_listing(tx, listed)
+                case ErrandDone() as done:
+                    self._finish_errand(tx, done)
+                case ask if isinstance(ask, answers.Write):
+                    return answers.write(tx, ask, request.launch_id, receipt=f"{self.worker_id}:{request.id}")
+        return None
+
+    def _finish_errand(self, tx: Transaction, done: ErrandDone) -> None:
+        errand = self._cache.errands.open.pop(done.id, None)
+        if errand is None:
+            return
+        if not self._cache.timetables.awaits(errand):
+            self._cache.errands.finish(tx, errand, done)
+        elif dag := dags.get(tx, errand.dag_id):
+            self._cache.timetables.answered(tx, dag, done)
+            tx.post("dag", dag.dag_id)
+
+    def _greet(self, hello: Hello, now: datetime) -> None:
+        cache, self.rest_until = self._cache, None
+        cache.news.forget_requests()
+        cache.board.greet(hello.worker_id, set(hello.launches), set(hello.triggers), now)
+        cache.watchers.greet(hello.triggers)
+        cache.errands.greet()
+        wanted = cache.board.waits.keys() | cache.watchers.running.keys()
+        cache.orders += [StopTrigger(trigger) for trigger in hello.triggers if trigger not in wanted]
+
+    def _end_launch(self, launch_id: str, ended: Ended, now: datetime) -> None:
+        if ended.progress:
+            self._cache.board.note(launch_id, ended.progress)
+        if isinstance(ended.outcome, NotBegun):
+            self.rest_until = now + _REST
+        self._cache.board.end_launch(launch_id, _storable(ended.outcome), min(ended.at, now))
+
+    def _hear_watcher(self, tx: Transaction, heard: TriggerEnded) -> None:
+        asset, order = self._cache.watchers.running[heard.id]
+        if isinstance(heard.outcome, Fired):
+            extra = {"from_trigger": True, "payload": json.loads(heard.outcome.event)}
+            record_event(tx, AssetUpdate(asset, extra), receipt=heard.receipt or None)
+        elif isinstance(heard.outcome, Failed):
+            log.warning("The watcher %s of %s failed: %s", order.trigger.classpath, asset.name, heard.outcome.error)
+
+
+def _reply(request: Request, answer: Callable[[], object]) -> Reply:
+    """Only an outage may end a turn. A request that fails for any other reason would do so each time it was sent."""
+    try:
+        return Reply(request.id, wire.raw(answer()))
+    except Refused as refusal:
+        return Reply.refusing(request.id, refusal)
+    except Exception as error:
+        if is_outage(error):
+            raise
+        log.exception("A %s could not be answered.", type(request.body).__name__)
+        return Reply.refusing(request.id, Refused(f"{type(error).__name__}: {getattr(error, 'orig', error)}"))
+
+
+def _storable(outcome: _O) -> _O | Failed:
+    try:
+        for key in outcome.xcoms if isinstance(outcome, Succeeded) else ():
+            check_xcom_key(key)
+    except Refused as refusal:
+        return Failed(Error("ValueError", str(refusal)), retryable=False)
+    return outcome

@@ -1,0 +1,147 @@
+import threading
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from cryptography.fernet import Fernet
+from msgspec.structs import asdict
+from sqlalchemy import select
+
+from downwind.actions import dag_files
+from downwind.actions.runs import Trigger, trigger
+from downwind.core import wire
+from downwind.core.asks import FindRuns, PushXCom, TriggerRun
+from downwind.core.assets import TriggerSpec
+from downwind.core.errors import Conflict, Invalid, NotFound
+from downwind.core.messages import Ended, Hello, Launch, Parsed, Reply, Request
+from downwind.core.outcomes import Deferred, Succeeded
+from downwind.core.records import ConnectionRecord, Deferral, PoolRecord, Stored, VariableRecord
+from downwind.core.spec import OutputOf
+from downwind.scheduler.turns import Deposed, Scheduler
+from downwind.settings import Settings
+from downwind.store import connections, instances, leadership, pools, runs, tables, variables
+from downwind.store.backends import StoreError
+from downwind.store.cipher import WrongKey
+from downwind.store.database import Database
+from tests.support.table import BOOM, dag, task
+
+
+@pytest.fixture
+def open_database(tmp_path, database_url):
+    opened = []
+
+    def open_(**environment):
+        base = {"DOWNWIND_HOME": str(tmp_path), "DOWNWIND_DATABASE_URL": database_url or ""}
+        opened.append(Database(Settings(base | environment)))
+        return opened[-1]
+
+    yield open_
+    for database in opened:
+        database.close()
+
+
+@pytest.fixture
+def database(open_database):
+    return open_database(AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION="False")
+
+
+def start(database, spec):
+    with database.write() as tx:
+        dag_files.record_parse(tx, Parsed("file.py", "source", (spec,)))
+        record = trigger(
+            tx, Trigger(dag_id=spec.dag_id, triggered_by="cli", run_id="one", conf={"n": 2**70, "s": "\0"})
+        )
+    scheduler = Scheduler(database, fence=0)
+    return scheduler, record, launches(scheduler.turn([Hello("worker")]))
+
+
+def launches(orders):
+    return [order for order in orders if isinstance(order, Launch)]
+
+
+def ask(scheduler, body, launch_id=None, number=1):
+    orders = scheduler.turn([Request(number, body, launch_id)])
+    return next(order for order in orders if isinstance(order, Reply))
+
+
+def test_what_is_stored_is_what_the_scheduler_holds(database):
+    spec = dag(task("list"), task("each", "list", expansion=OutputOf("list"), retries=1), task("last", "each"))
+    scheduler, record, pending = start(database, spec)
+    deferred = Deferred(Deferral(TriggerSpec("a.B", "{}"), "resume"), datetime.now(UTC) + timedelta(hours=1))
+    for outcome in (Succeeded(length=3), BOOM, deferred, Succeeded(skips=("last",))):
+        pending += launches(scheduler.turn([Request(1, Ended(outcome, datetime.now(UTC)), pending.pop().id)]))
+        live = scheduler.board.runs[record.id]
+        with database.read() as tx:
+            assert runs.get(tx, record.id) == live.record
+            stored = instances.of_run(tx, record.id)
+        assert list(map(asdict, stored)) == sorted(
+            map(asdict, live), key=lambda one: (one["task_id"], one["map_index"])
+        )
+
+
+def test_a_request_that_is_sent_twice_triggers_one_run(database):
+    scheduler, _, (launch,) = start(database, dag(task("a")))
+    first, again = (ask(scheduler, TriggerRun("dag", "child"), launch.id) for _ in range(2))
+    assert wire.decode(first.unwrap(), dict)["id"] == wire.decode(again.unwrap(), dict)["id"]
+    with pytest.raises(Conflict):
+        ask(scheduler, TriggerRun("dag", "child"), launch.id, number=2).unwrap()
+    with database.read() as tx:
+        assert len(runs.find(tx, FindRuns())) == 2
+
+
+def test_a_push_that_cannot_be_kept_is_refused_and_harms_nothing(database):
+    scheduler, _, (launch,) = start(database, dag(task("a")))
+    for key, task_id, launch_id, refusal in [
+        ("nul\0", "a", launch.id, Invalid),
+        ("key", "absent", launch.id, NotFound),
+        ("key", "a", f"{launch.id}-of-an-earlier-try", Conflict),
+    ]:
+        with pytest.raises(refusal):
+            ask(scheduler, PushXCom("dag", "one", task_id, -1, key, Stored("1")), launch_id).unwrap()
+    assert ask(scheduler, PushXCom("dag", "one", "a", -1, "key", Stored("1")), launch.id).refusal is None
+
+
+def test_a_deposed_scheduler_can_change_nothing(database):
+    scheduler, record, (launch,) = start(database, dag(task("a")))
+    with database.write() as tx:
+        assert leadership.seize(tx, "usurper") == 1
+    with database.write() as tx:
+        assert leadership.seize(tx, "a third") is None
+    with pytest.raises(Deposed):
+        scheduler.turn([Request(1, Ended(Succeeded(), datetime.now(UTC)), launch.id)])
+    with database.read() as tx:
+        assert instances.of_run(tx, record.id)[0].state == "running"
+
+
+def test_writers_take_turns(open_database):
+    def count_up(database):
+        for _ in range(20):
+            with database.write() as tx:
+                pools.put(tx, PoolRecord("default_pool", pools.get(tx, "default_pool").slots + 1))
+
+    threads = [threading.Thread(target=lambda: count_up(open_database())) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    with open_database().read() as tx:
+        assert pools.get(tx, "default_pool").slots == 128 + 80
+
+
+def test_secrets_are_encrypted_and_a_wrong_key_destroys_nothing(open_database):
+    keys = [Fernet.generate_key().decode() for _ in range(2)]
+    connection = ConnectionRecord(conn_id="db", conn_type="postgres", password="plain-1", extra='{"k": "plain-2"}')
+    with open_database(AIRFLOW__CORE__FERNET_KEY=keys[0]).write() as tx:
+        variables.put(tx, VariableRecord("name", "plain-3"))
+        connections.put(tx, connection)
+        assert "plain" not in str([tx.execute(select(table)).all() for table in (tables.variables, tables.connections)])
+    with open_database(AIRFLOW__CORE__FERNET_KEY=keys[1]).read() as tx, pytest.raises(WrongKey, match="'name'"):
+        variables.get(tx, "name")
+    with open_database(AIRFLOW__CORE__FERNET_KEY=f"{keys[1]},{keys[0]}").read() as tx:
+        assert (variables.get(tx, "name").value, connections.get(tx, "db")) == ("plain-3", connection)
+
+
+@pytest.mark.parametrize("url", ["mysql://me:hidden@db/x", "no address", "postgresql://me:hidden@127.0.0.1:1/x"])
+def test_a_database_that_cannot_be_used_is_named_without_its_password(tmp_path, url):
+    with pytest.raises(StoreError) as refusal:
+        Database(Settings({"DOWNWIND_HOME": str(tmp_path), "DOWNWIND_DATABASE_URL": url}))
+    assert "hidden" not in str(refusal.value)
