@@ -1,4 +1,4 @@
-"""How a command reaches the home's database. Import this inside a command, as SQLAlchemy is slow to load."""
+"""How a command reaches the home's database."""
 
 from __future__ import annotations
 
@@ -7,14 +7,32 @@ import pwd
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
+from downwind.core.errors import Unusable
 from downwind.settings import Settings
+from downwind.store import backends
 from downwind.store.database import Database, Transaction
 
 
 @cache
 def database() -> Database:
-    return Database(Settings(), migrate=False)
+    """Made on first use, but not in a folder that the user merely happens to be in."""
+    settings = Settings()
+    signs = (settings.dags_folder, settings.sources.own_path, settings.sources.airflow_path)
+    if not (is_chosen() or backends.may_exist(settings) or any(path.exists() for path in signs)):
+        raise Unusable(
+            f"{settings.home} is no Downwind project, as it has no dags folder. "
+            "Go to one, set DOWNWIND_HOME, or make one with `downwind init`."
+        )
+    try:
+        return Database(settings, migrate=False)
+    except OSError as error:
+        raise Unusable(f"{error.filename} cannot be used: {error.strerror}. Check DOWNWIND_HOME.") from None
+
+
+def is_chosen() -> bool:
+    return bool(os.environ.get("DOWNWIND_HOME") or os.environ.get("AIRFLOW_HOME"))
 
 
 def user() -> str:
@@ -31,7 +49,15 @@ def reading() -> Iterator[Transaction]:
 
 
 @contextmanager
-def changing(event: str, **about: object) -> Iterator[Transaction]:
+def changing(event: str, **about: Any) -> Iterator[Transaction]:
     """A write that goes into the audit log as `cli_<event>`. `about` must hold no secret."""
     with database().write() as tx:
         yield tx
+        log_change(tx, event, **about)
+
+
+def log_change(tx: Transaction, event: str, **about: Any) -> None:
+    from downwind.actions import audit  # Commands that only read need not load it.
+
+    ids = {name: about.pop(name, None) for name in ("dag_id", "run_id", "task_id")}
+    audit.record(tx, f"cli_{event}", user(), {"host_name": os.uname().nodename} | about, **ids)

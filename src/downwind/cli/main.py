@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import os
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
-from downwind.core.errors import Refused
+from downwind.cli import output
+from downwind.core.errors import Invalid, Refused
 
 if TYPE_CHECKING:
     Commands: TypeAlias = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -23,8 +25,24 @@ _MODULES = {
 }
 
 
+class _Parser(argparse.ArgumentParser):
+    def _check_value(self, action: argparse.Action, value: Any) -> None:
+        """argparse has no public way to say what a mistyped word may have meant."""
+        if action.choices is not None and isinstance(value, str) and value not in action.choices:
+            from difflib import get_close_matches
+
+            if near := get_close_matches(value, list(map(str, action.choices)), n=1):
+                raise argparse.ArgumentError(action, f"there is no {value!r}. Did you mean {near[0]!r}?")
+        super()._check_value(action, value)
+
+    def error(self, message: str) -> NoReturn:
+        if message.endswith("required: COMMAND"):
+            self.exit(2, self.format_help())
+        self.exit(2, f"{self.prog}: {output.safe(message)}\nSee `{self.prog} --help`.\n")
+
+
 def build_parser(only: str | None = None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="downwind", description="Runs Apache Airflow's DAGs unchanged, and fast.")
+    parser = _Parser(prog="downwind", description="Runs Apache Airflow's DAGs unchanged, and fast.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in [_MODULES[only]] if only in _MODULES else dict.fromkeys(_MODULES.values()):
         importlib.import_module(f"downwind.cli.{module}").register(commands)
@@ -32,12 +50,27 @@ def build_parser(only: str | None = None) -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = sys.argv[1:] if argv is None else argv
+    try:
+        status = _run(sys.argv[1:] if argv is None else argv)
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # As after `| head`. Python would try the pipe again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Refused as error:
+        output.note(f"downwind: {error}")
+        return 1
+
+
+def _run(words: Sequence[str]) -> int:
+    words = ["version"] if words == ["--version"] else words
+    for word in words:
+        if word != word.encode(errors="replace").decode():
+            raise Invalid(f"The argument {word!a} is not UTF-8 text.")
     arguments = build_parser(words[0] if words else None).parse_args(words)
     try:
         return int(arguments.run(arguments) or 0)
-    except KeyboardInterrupt:
-        return 130
-    except Refused as error:
-        print(f"downwind: {error}", file=sys.stderr)
-        return 1
+    except argparse.ArgumentTypeError as error:  # From an argument whose kind depends on another.
+        raise Invalid(str(error)) from None

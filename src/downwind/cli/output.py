@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
-from downwind.core.errors import Refused
+from downwind.core.errors import Invalid, Refused
 
 Row = Mapping[str, object]
 
@@ -42,6 +42,12 @@ def show_one(row: Row, form: str) -> None:
     """A row with too many fields to read across is turned on its side."""
     sideways = [{"property_name": name, "property_value": value} for name, value in row.items()]
     show(sideways if form in ("table", "plain") else [row], form)
+
+
+def pick(row: Row, columns: Sequence[str]) -> Row:
+    if unknown := [name for name in columns if name not in row]:
+        raise Invalid(f"There is no column {unknown[0]!r}. Choose from {', '.join(row)}.")
+    return {name: row[name] for name in columns}
 
 
 def say(text: object) -> None:

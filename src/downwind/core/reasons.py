@@ -5,6 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from downwind.core.journal import Transition
+    from downwind.core.records import Instance
 
 
 def moment(when: datetime) -> str:
@@ -14,6 +19,10 @@ def moment(when: datetime) -> str:
 def listed(names: Collection[str], most: int = 5) -> str:
     shown = ", ".join(repr(name) for name in sorted(names)[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def name_of(instance: Instance | Transition) -> str:
+    return f"{instance.task_id}[{instance.map_index}]" if instance.map_index >= 0 else str(instance.task_id)
 
 
 @dataclass(frozen=True, slots=True)

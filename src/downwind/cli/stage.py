@@ -1,0 +1,91 @@
+"""Finding one DAG and loading it into this process, for a rehearsal."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+from downwind.cli import naming, survey
+from downwind.cli.rehearsal import Rehearsal, rehearsal
+from downwind.compat import finder, generation
+from downwind.core import reasons
+from downwind.core.errors import Invalid, NotFound
+from downwind.sdk import config, interrupts, loading, plugins
+from downwind.sdk.dag import DAG
+from downwind.sdk.describe import describe
+from downwind.worker.discovery import source_of
+from downwind.worker.tracebacks import full_text, load_error
+
+
+@contextmanager
+def loaded(dag_id: str, source: Path | None) -> Iterator[tuple[Rehearsal, DAG]]:
+    """`source` is a file or a folder to look in, in place of the DAGs folder."""
+    settings = config.settings()
+    place = (source or settings.dags_folder).expanduser().absolute()
+    if not place.exists():
+        raise NotFound(f"There is no {place}. Go to the project's folder, or name the DAG's file with --subdir.")
+    files = [place] if place.is_file() else [place / path for path in survey.scan(settings, place).files]
+    _assume_generation(files if source else None)
+    finder.install()
+    loading.prepare_path(settings)
+    if not place.is_relative_to(settings.dags_folder):
+        loading.prepare_path(settings, place.parent if place.is_file() else place)
+    with rehearsal() as stage:
+        plugins.load()
+        yield stage, _find(dag_id, place, files)
+
+
+def _assume_generation(named: list[Path] | None) -> None:
+    """The one that the first start would write down."""
+    settings = config.settings()
+    if settings.airflow_generation is None:
+        files = [settings.dags_folder / path for path in survey.scan(settings).files] or named or []
+        settings.airflow_generation = 2 if settings.default_generation == 2 else generation.of_folder(files)
+        os.environ["DOWNWIND_AIRFLOW_GENERATION"] = str(settings.airflow_generation)
+
+
+def _find(dag_id: str, place: Path, files: list[Path]) -> DAG:
+    """Files are tried likeliest first. If one that spells out the id fails, it is taken to be the one."""
+    odds = {file: _odds(dag_id, file) if len(files) > 1 else 1 for file in files}
+    seen: list[str] = []
+    errors: dict[Path, str] = {}
+    for file in sorted(files, key=lambda file: -odds[file]):
+        if not odds[file] and any(odds[broken] for broken in errors):
+            break
+        dag, others, error = _load(dag_id, file)
+        if dag:
+            return dag
+        seen += others
+        if error:
+            errors[file] = error
+    for file, error in errors.items():
+        if odds[file]:
+            raise Invalid(f"{file} fails to load.\n{error}")
+    broken = f" It may be in a file that fails to load: {reasons.listed([file.name for file in errors])}."
+    raise NotFound(f"There is no DAG {dag_id!r} in {place}.{naming.suggestion(dag_id, seen)}{broken * bool(errors)}")
+
+
+def _odds(dag_id: str, file: Path) -> int:
+    name, text = re.escape(dag_id), source_of(file)
+    defines = re.search(rf"""(DAG\(|\bdag_id\s*=)\s*["']{name}["']|\bdef {name}\(""", text)
+    return 2 * bool(defines) + 2 * (file.stem == dag_id) + (f'"{dag_id}"' in text or f"'{dag_id}'" in text)
+
+
+def _load(dag_id: str, file: Path) -> tuple[DAG | None, list[str], str]:
+    """The DAG if the file has it, all of the file's ids, and its error."""
+    limit = config.settings().import_timeout
+    overdue = f"{file.name} took more than {limit:g} seconds ([core] dagbag_import_timeout) to load."
+    try:
+        with interrupts.time_limit(limit, overdue) if limit > 0 else nullcontext():
+            found = loading.load_file(file)
+        dag = None if any(repr(dag_id) in error for error in found.errors) else found.dags.get(dag_id)
+        if dag:
+            describe(dag)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        return None, [], full_text(load_error(error))
+    return dag, list(found.dags), "\n".join(found.errors)
