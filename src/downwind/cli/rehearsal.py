@@ -88,7 +88,7 @@ class Rehearsal:
                 self._borrowed.add(("variable", key))
             for conn_id, connection in given_connections.items():
                 fields = {name: getattr(connection, name) for name in ConnectionRecord.__struct_fields__}
-                connections.put(tx, ConnectionRecord(**fields | {"conn_id": conn_id}))
+                connections.put(tx, replace(ConnectionRecord(**fields), conn_id=conn_id))
                 self._borrowed.add(("connection", conn_id))
 
     def play(

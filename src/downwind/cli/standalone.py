@@ -69,7 +69,7 @@ def _listen(settings: Settings) -> socket.socket:
     try:
         return socket.create_server((settings.host, settings.port), family=family, backlog=1024)
     except (OSError, OverflowError) as error:
-        why = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else error
+        why = str(getattr(error, "strerror", error)).partition(" (while")[0]
         raise Unusable(
             f"Downwind cannot listen on {settings.host}:{settings.port}: {why}. "
             "Choose another port with AIRFLOW__API__PORT, or another address with AIRFLOW__API__HOST."

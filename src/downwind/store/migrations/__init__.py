@@ -1,0 +1,1 @@
+"""Alembic revisions. They are loaded only to upgrade an older database."""
