@@ -138,6 +138,21 @@ class Settings:
     page_limit = Setting("api/maximum_page_limit", count, "100", "The most rows on one page of a listing.")
     signing_key = Setting("api_auth/jwt_secret", optional(str), "",
         "Signs login tokens. Unset, one is made under `.downwind/`.", secret=True, airflow_cfg=False)
+    max_request_size = Setting("downwind/max_request_size", count, "10485760",
+        "The most bytes that the body of a request to the API may have.")
+    default_page_size = Setting("api/fallback_page_limit", count, "50", "The rows on a page, if no limit is given.")
+    expose_config = Setting("api/expose_config", flag, "False",
+        "Whether the API shows settings to the roles Op and Admin. Secrets stay hidden.", airflow_cfg=False)
+    test_connection = Setting("core/test_connection", str.lower, "Disabled",
+        "`Enabled` lets the API have a worker test a Connection.")
+    oidc_issuer = Setting("downwind/oidc_issuer", optional(str), "",
+        "The address of an OpenID Connect provider that users may sign in through.")
+    oidc_client_id = Setting("downwind/oidc_client_id", str, "", "Downwind's id at that provider.")
+    oidc_client_secret = Setting("downwind/oidc_client_secret", optional(str), "", "Its secret there.", secret=True)
+    oidc_scopes = Setting("downwind/oidc_scopes", str, "openid profile email", "The scopes that it asks for.")
+    oidc_groups_claim = Setting("downwind/oidc_groups_claim", str, "groups", "The claim that lists a user's groups.")
+    oidc_roles = Setting("downwind/oidc_roles", words, "",
+        "Pairs such as `data-eng=Op`, between commas. A user in none of these groups is refused.")
     token_lifetime = Setting("api_auth/jwt_expiration_time", seconds, "86400", "Seconds that a login token lasts.")
     # fmt: on
 
@@ -176,6 +191,10 @@ class Settings:
     @property
     def default_generation(self) -> Literal[2, 3]:
         return self.airflow_generation or self.sources.airflow_file_generation or 3
+
+    @property
+    def ignore_syntax(self) -> str:
+        return self.ignore_file_syntax or ("regexp" if self.default_generation == 2 else "glob")
 
     def generation_flag(self, row: Setting[bool | None], only_valid_in: Literal[2, 3] | None) -> bool:
         """A flag that is on in Airflow 2 and off in 3, for a DAG that is valid in one generation or (None) in both.

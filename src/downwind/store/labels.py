@@ -12,8 +12,10 @@ from downwind.core.spec import DagSpec
 from downwind.store.database import Transaction
 from downwind.store.tables import dag_labels
 
-Kind = Literal["tag", "owner", "display_name", "timetable", "grant"]
+Kind = Literal["tag", "owner", "display_name", "timetable", "task_name", "operator_name", "grant"]
+"""A label that is about one task begins with its id and a slash."""
 
+_LONGEST = 500  # PostgreSQL limits the size of what it indexes.
 _TIMETABLES = {
     Never: "NullTimetable",
     Once: "OnceTimetable",
@@ -25,10 +27,12 @@ _TIMETABLES = {
 
 def index(tx: Transaction, spec: DagSpec, *, is_new: bool) -> None:
     values: dict[Kind, Collection[str]] = {
-        "tag": set(spec.tags),
+        "tag": spec.tags,
         "owner": owners(spec),
         "display_name": [spec.display_name or spec.dag_id],
         "timetable": [_timetable(spec)],
+        "task_name": [f"{task.task_id}/{task.display_name}" for task in spec.tasks if task.display_name],
+        "operator_name": [f"{task.task_id}/{task.operator_name}" for task in spec.tasks if task.operator_name],
         "grant": {
             grant(role, resource, action)
             for role, resources in (spec.access_control or {}).items()
@@ -38,7 +42,8 @@ def index(tx: Transaction, spec: DagSpec, *, is_new: bool) -> None:
     }
     if not is_new:
         tx.execute(delete(dag_labels).where(dag_labels.c.dag_id == spec.dag_id))
-    rows = [{"dag_id": spec.dag_id, "kind": kind, "value": value} for kind in values for value in values[kind]]
+    fitting = {(kind, value.replace("\0", "")[:_LONGEST]) for kind in values for value in values[kind]}
+    rows = [{"dag_id": spec.dag_id, "kind": kind, "value": value} for kind, value in fitting]
     tx.execute_each(insert(dag_labels), rows)
 
 

@@ -1,0 +1,196 @@
+"""DAGs."""
+
+from __future__ import annotations
+
+import inspect
+from base64 import urlsafe_b64encode
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from msgspec import UNSET, Struct
+
+from downwind.actions.masking import masked
+from downwind.api.shapes.versions import DagVersionResponse, versions
+from downwind.core.assets import AliasSpec, AllOf, AssetRef, AssetSpec, Condition
+from downwind.core.schedules import Continuous, Custom, Dates, Never, Once
+from downwind.core.spec import DagSpec, ParamSpec
+from downwind.store import assets, dags, labels
+from downwind.store.database import Transaction
+from downwind.store.listings.dags import BUNDLE, DagRow
+
+_DESCRIPTIONS: dict[type, str] = {
+    Never: "Never, external triggers only",
+    Once: "Once, as soon as possible",
+    Continuous: "As frequently as possible, but only one run at a time.",
+}
+
+
+class DagTagResponse(Struct):
+    name: str
+    dag_id: str
+    dag_display_name: str
+
+
+class DAGResponse(Struct, kw_only=True):
+    dag_id: str
+    dag_display_name: str
+    is_paused: bool
+    is_stale: bool
+    last_parsed_time: datetime
+    last_parse_duration: float | None
+    last_expired: datetime | None = None
+    bundle_name: str = BUNDLE
+    bundle_version: str | None = None
+    relative_fileloc: str
+    fileloc: str
+    description: str | None
+    timetable_summary: str | None
+    timetable_description: str | None
+    timetable_partitioned: bool = False
+    timetable_periodic: bool
+    tags: list[DagTagResponse]
+    max_active_tasks: int
+    max_active_runs: int
+    max_consecutive_failed_dag_runs: int
+    has_task_concurrency_limits: bool
+    has_import_errors: bool
+    next_dagrun_logical_date: datetime | None
+    next_dagrun_data_interval_start: datetime | None
+    next_dagrun_data_interval_end: datetime | None
+    next_dagrun_run_after: datetime | None
+    allowed_run_types: tuple[str, ...] | None
+    owners: list[str]
+    is_backfillable: bool
+    file_token: str
+
+
+class DAGDetailsResponse(DAGResponse, kw_only=True):
+    catchup: bool
+    dag_run_timeout: timedelta | None
+    asset_expression: dict[str, Any] | None
+    doc_md: str | None
+    start_date: datetime | None
+    end_date: datetime | None
+    is_paused_upon_creation: bool | None
+    params: dict[str, Any]
+    render_template_as_native_obj: bool
+    template_search_path: tuple[str, ...] | None
+    timezone: str
+    last_parsed: datetime
+    default_args: dict[str, Any]
+    rerun_with_latest_version: bool | None = None
+    owner_links: dict[str, str]
+    is_favorite: bool
+    active_runs_count: int
+    concurrency: int
+    latest_dag_version: DagVersionResponse
+    airflow_generation: int
+    airflow_generation_reason: str
+
+
+def dag(tx: Transaction, row: DagRow) -> DAGResponse:
+    return DAGResponse(**_fields(tx, row))
+
+
+def details(tx: Transaction, row: DagRow, *, is_favorite: bool, active_runs: int) -> DAGDetailsResponse:
+    version_id = row.dag.version_id
+    spec = dags.graph(tx, version_id).spec
+    return DAGDetailsResponse(
+        **_fields(tx, row),
+        catchup=spec.catchup,
+        dag_run_timeout=spec.run_timeout,
+        asset_expression=_expression(tx, spec.asset_condition) if spec.asset_condition else None,
+        doc_md=spec.doc_md and inspect.cleandoc(spec.doc_md),
+        start_date=spec.start_date,
+        end_date=spec.end_date,
+        is_paused_upon_creation=spec.paused_at_creation,
+        params=params(spec.params, "dag"),
+        render_template_as_native_obj=spec.native_templates,
+        template_search_path=spec.template_searchpath or None,
+        timezone=str(spec.timezone),
+        last_parsed=row.dag.parsed_at,
+        default_args=masked(tx.settings, spec.default_args),
+        owner_links=spec.owner_links,
+        is_favorite=is_favorite,
+        active_runs_count=active_runs,
+        concurrency=spec.max_active_tasks,
+        latest_dag_version=versions(tx, [version_id])[version_id],
+        airflow_generation=spec.generation,
+        airflow_generation_reason=spec.generation_reason,
+    )
+
+
+def params(specs: Mapping[str, ParamSpec], source: str) -> dict[str, Any]:
+    return {
+        name: {
+            "value": None if param.default is UNSET else param.default,
+            "schema": param.schema,
+            "description": param.description,
+            "source": source,
+        }
+        for name, param in specs.items()
+    }
+
+
+def _fields(tx: Transaction, row: DagRow) -> dict[str, Any]:
+    record = row.dag
+    spec = dags.graph(tx, record.version_id).spec
+    name, is_periodic = spec.display_name or spec.dag_id, not isinstance(spec.schedule, Never | Once | Continuous)
+    summary, description = _timetable(spec)
+    return {
+        "dag_id": spec.dag_id,
+        "dag_display_name": name,
+        "is_paused": record.is_paused,
+        "is_stale": record.is_stale,
+        "last_parsed_time": record.parsed_at,
+        "last_parse_duration": row.parse_seconds,
+        "relative_fileloc": record.path,
+        "fileloc": f"{tx.settings.dags_folder}/{record.path}",
+        "description": spec.description,
+        "timetable_summary": summary,
+        "timetable_description": description,
+        "timetable_periodic": is_periodic,
+        "tags": [DagTagResponse(tag, spec.dag_id, name) for tag in sorted(spec.tags)],
+        "max_active_tasks": spec.max_active_tasks,
+        "max_active_runs": spec.max_active_runs,
+        "max_consecutive_failed_dag_runs": spec.max_consecutive_failed_runs,
+        "has_task_concurrency_limits": any(
+            task.max_active_tis_per_dag is not None or task.max_active_tis_per_dagrun is not None for task in spec.tasks
+        ),
+        "has_import_errors": row.has_import_errors,
+        "next_dagrun_logical_date": record.next_start,
+        "next_dagrun_data_interval_start": record.next_start,
+        "next_dagrun_data_interval_end": record.next_end,
+        "next_dagrun_run_after": record.next_run_after,
+        "allowed_run_types": spec.allowed_run_types,
+        "owners": labels.owners(spec),
+        "is_backfillable": is_periodic and spec.allows("backfill"),
+        "file_token": urlsafe_b64encode(record.path.encode()).decode().rstrip("="),
+    }
+
+
+def _timetable(spec: DagSpec) -> tuple[str | None, str | None]:
+    schedule = spec.schedule
+    summary = schedule.summary()
+    if spec.asset_condition:
+        return (
+            (f"Asset or {summary}", f"Triggered by assets or {summary}")
+            if summary
+            else ("Asset", "Triggered by assets")
+        )
+    return summary, schedule.description if isinstance(schedule, Custom | Dates) else _DESCRIPTIONS.get(
+        type(schedule), ""
+    )
+
+
+def _expression(tx: Transaction, condition: Condition) -> dict[str, Any]:
+    match condition:
+        case AssetSpec(name=name, uri=uri, group=group):
+            found = assets.find(tx, condition)
+            return {"asset": {"uri": uri, "name": name, "group": group, "id": found and found[0]}}
+        case AssetRef(name=name, uri=uri):
+            return {"asset_ref": {"name": name} if name else {"uri": uri}}
+        case AliasSpec(name=name, group=group):
+            return {"alias": {"name": name, "group": group}}
+    return {"all" if isinstance(condition, AllOf) else "any": [_expression(tx, part) for part in condition.parts]}

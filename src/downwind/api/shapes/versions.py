@@ -1,0 +1,51 @@
+"""Versions of DAGs, which runs and task instances carry too."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import datetime
+from hashlib import blake2b
+from uuid import UUID
+
+from msgspec import Struct
+
+from downwind.core.spec import TaskSpec
+from downwind.store import dags
+from downwind.store.database import Transaction
+from downwind.store.listings.dags import BUNDLE, VERSIONS, Version
+
+
+class DagVersionResponse(Struct, kw_only=True):
+    id: UUID
+    version_number: int
+    dag_id: str
+    bundle_name: str | None = BUNDLE
+    bundle_version: str | None = None
+    created_at: datetime
+    dag_display_name: str
+    bundle_url: str | None = None
+
+
+def uuid_of(*key: object) -> UUID:
+    """Airflow's clients expect a UUID where we have a key."""
+    return UUID(bytes=blake2b(repr(key).encode(), digest_size=16).digest(), version=4)
+
+
+def version(row: Version) -> DagVersionResponse:
+    return DagVersionResponse(
+        id=uuid_of(row.dag_id, row.id),
+        version_number=row.number,
+        dag_id=row.dag_id,
+        created_at=row.created_at,
+        dag_display_name=row.display_name,
+    )
+
+
+def versions(tx: Transaction, ids: Iterable[int]) -> dict[int, DagVersionResponse]:
+    wanted = set(ids)
+    return {row.id: version(row) for row in VERSIONS.every(tx, ids=wanted)} if wanted else {}
+
+
+def task_of(tx: Transaction, version_id: int, task_id: str) -> TaskSpec:
+    """A blank one, if that version lacks the task."""
+    return dags.graph(tx, version_id).tasks.get(task_id) or TaskSpec(task_id=task_id)
