@@ -98,21 +98,31 @@ class Finder:
 
 
 class _GapFillingLoader(SourceFileLoader):
-    """Loads an official provider's module, and gives it back the names that it has dropped."""
+    """Loads an official provider's module, and gives it back the names and arguments that it has dropped."""
 
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
-        rows = tables.rows(module.__name__, built_in=False)
-        own_fallback = vars(module).get("__getattr__")
+        _restore_names(module)
+        if module.__name__ in tables.OLD_ARGUMENTS:
+            from downwind.compat.adapters.arguments import accept_old
 
-        def fallback(name: str) -> Any:
-            if name in rows:
-                return resolve(rows[name])
-            if own_fallback:
-                return own_fallback(name)
-            raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+            classes, row = tables.OLD_ARGUMENTS[module.__name__]
+            for name in vars(module).keys() & classes.split():
+                accept_old(vars(module)[name], row)
 
-        vars(module)["__getattr__"] = fallback
+
+def _restore_names(module: ModuleType) -> None:
+    rows = tables.rows(module.__name__, built_in=False)
+    own_fallback = vars(module).get("__getattr__")
+
+    def fallback(name: str) -> Any:
+        if name in rows:
+            return resolve(rows[name])
+        if own_fallback:
+            return own_fallback(name)
+        raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+
+    vars(module)["__getattr__"] = fallback
 
 
 def _is_served(name: str, provider: str | None) -> bool:
@@ -134,7 +144,7 @@ def _official_spec(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
     spec = PathFinder.find_spec(name, path if refusals.provider_of(parent) else _folders(parent))
     if spec is None:
         return _served_spec(name) if name in tables.modules() else None
-    if spec.origin and tables.rows(name, built_in=False):
+    if spec.origin and (tables.rows(name, built_in=False) or name in tables.OLD_ARGUMENTS):
         spec.loader = _GapFillingLoader(name, spec.origin)
     return spec
 

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-from downwind.sdk import timezone
+from downwind.sdk import policies, timezone
 from downwind.sdk.config import conf, settings
 
 # Read on use: a test may set the home after it has imported this.
@@ -44,11 +44,5 @@ def get_airflow_home() -> str:
 
 def pod_mutation_hook(pod: object) -> None:
     """The Kubernetes provider calls this with each pod before it starts it."""
-    try:
-        import airflow_local_settings  # type: ignore[import-not-found]
-    except ModuleNotFoundError as error:
-        if error.name != "airflow_local_settings":
-            raise
-        return
-    if policy := getattr(airflow_local_settings, "pod_mutation_hook", None):
+    for policy in policies.hooks("pod_mutation_hook"):
         policy(pod)

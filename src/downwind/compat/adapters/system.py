@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
-import re
-import shlex
 import signal
 import socket
-import subprocess
 import threading
 import time
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -39,11 +35,6 @@ def correct_maybe_zipped(fileloc: str | Path | None) -> str | Path | None:
     return next((str(archive) for archive in archives if zipfile.is_zipfile(archive)), fileloc)
 
 
-def get_unique_dag_module_name(file_path: str) -> str:
-    digest = hashlib.sha1(file_path.encode(), usedforsecurity=False).hexdigest()
-    return f"unusual_prefix_{digest}_{re.sub('[.-]', '_', Path(file_path).stem)}"
-
-
 @contextmanager
 def patch_environ(new_env_variables: Mapping[str, str]) -> Iterator[None]:
     before = {name: os.environ[name] for name in new_env_variables if name in os.environ}
@@ -54,15 +45,6 @@ def patch_environ(new_env_variables: Mapping[str, str]) -> Iterator[None]:
         for name in new_env_variables.keys() - before.keys():
             os.environ.pop(name, None)
         os.environ.update(before)
-
-
-def execute_in_subprocess(cmd: Sequence[str], cwd: str | None = None, env: Mapping[str, str] | None = None) -> None:
-    task_log.info("Running %s", shlex.join(cmd))
-    with subprocess.Popen(cmd, cwd=cwd, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
-        for line in process.stdout or ():
-            task_log.info("%s", line.decode(errors="replace").rstrip())
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, cmd)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ ON_OFFICIAL_SQL = {
     f"{PROVIDERS}.postgres.hooks.postgres": {"PostgresHook": "downwind.compat.adapters.sql_hooks:PostgresHook"},
     f"{PROVIDERS}.sqlite.hooks.sqlite": {"SqliteHook": "downwind.compat.adapters.sql_hooks:SqliteHook"},
 }
+OLD_ARGUMENTS = {f"{PROVIDERS}.{module}": row for module, row in dropped.ARGUMENTS.items()}
 
 _OURS = {
     **airflow3.MODULES,

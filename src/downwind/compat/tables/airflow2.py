@@ -1,6 +1,6 @@
 """Modules that Airflow 2 or 1.10 has and that Airflow 3 has dropped or deprecated."""
 
-from downwind.compat.tables.homes import ASSET_ACCESSORS, LINEAGE, SKIPPING, TASK_DEFAULTS, TIMEZONE
+from downwind.compat.tables.homes import ASSET_ACCESSORS, DECORATING, LINEAGE, SKIPPING, TASK_DEFAULTS, TIMEZONE
 
 # fmt: off
 _PYTHON = """
@@ -14,16 +14,15 @@ MODULES = {
     "airflow.decorators": """
         TaskDecorator bash_task branch_external_python_task branch_task branch_virtualenv_task dag external_python_task
         python_task sensor_task setup short_circuit_task task task_group teardown virtualenv_task""",
-    "airflow.decorators.base": """
-        DecoratedOperator TaskDecorator _TaskDecorator get_unique_task_id task_decorator_factory""",
-    "airflow.decorators.bash": "bash_task",
+    "airflow.decorators.base": DECORATING,
+    "airflow.decorators.bash": "_BashDecoratedOperator bash_task",
     "airflow.decorators.branch_external_python": "branch_external_python_task",
     "airflow.decorators.branch_python": "branch_task",
     "airflow.decorators.branch_virtualenv": "branch_virtualenv_task",
     "airflow.decorators.external_python": "external_python_task",
-    "airflow.decorators.python": "python_task",
+    "airflow.decorators.python": "_PythonDecoratedOperator python_task",
     "airflow.decorators.python_virtualenv": "virtualenv_task",
-    "airflow.decorators.sensor": "sensor_task",
+    "airflow.decorators.sensor": "DecoratedSensorOperator sensor_task",
     "airflow.decorators.setup_teardown": "setup_task=setup teardown_task=teardown",
     "airflow.decorators.short_circuit": "short_circuit_task",
     "airflow.decorators.task_group": "task_group",
@@ -58,7 +57,7 @@ MODULES = {
     "airflow.operators.python": f"{_PYTHON} is_venv_installed task=python_task",
     "airflow.operators.smooth": "SmoothOperator",
     "airflow.operators.subdag": "SubDagOperator",
-    "airflow.operators.trigger_dagrun": "TriggerDagRunLink TriggerDagRunOperator",
+    "airflow.operators.trigger_dagrun": "TriggerDagRunLink TriggerDagRunOperator XCOM_LOGICAL_DATE_ISO XCOM_RUN_ID",
     "airflow.operators.weekday": "BranchDayOfWeekOperator",
     "airflow.sensors.base": "BaseSensorOperator PokeReturnValue poke_mode_only",
     "airflow.sensors.bash": "BashSensor",
@@ -76,7 +75,7 @@ MODULES = {
     "airflow.utils.context": f"""
         AirflowContextDeprecationWarning ConnectionAccessor Context KNOWN_CONTEXT_KEYS VariableAccessor
         context_copy_partial context_get_outlet_events context_merge {ASSET_ACCESSORS}""",
-    "airflow.utils.dag_parsing_context": "get_parsing_context",
+    "airflow.utils.dag_parsing_context": "AirflowParsingContext get_parsing_context",
     "airflow.utils.dates": "cron_presets date_range days_ago parse_execution_date timezone=airflow.utils.timezone:",
     "airflow.utils.decorators": "apply_defaults remove_task_decorator",
     "airflow.utils.edgemodifier": "EdgeModifier Label",

@@ -3,6 +3,7 @@
 from downwind.compat.tables.homes import (
     ASSET_ACCESSORS,
     CONF_FUNCTIONS,
+    DECORATING,
     EMAIL,
     EXCEPTIONS,
     HELPERS,
@@ -40,7 +41,7 @@ MODULES = {
         BaseHook BaseNotifier BaseOperator BaseOperatorLink BaseSensorOperator BaseXCom BranchMixIn Connection Context
         DAG DagRunState EdgeModifier EventsTimetable Label Metadata ObjectStoragePath Param ParamsDict PokeReturnValue
         ResumableJobMixin SkipMixin TaskGroup TaskInstance TaskInstanceState TriggerRule Variable WeightRule XComArg
-        asset conf dag get_current_context get_parsing_context literal setup task task_group teardown
+        asset conf dag get_current_context get_parsing_context literal result setup task task_group teardown
         {_CHAINS} {_INTERVALS} {_TICKS} macros=airflow.sdk.execution_time.macros:""",
     "airflow.sdk._shared.configuration.exceptions": "AirflowConfigException",
     "airflow.sdk._shared.listeners": "hookimpl",
@@ -48,9 +49,7 @@ MODULES = {
     "airflow.sdk._shared.secrets_masker": _MASKING,
     "airflow.sdk.api.datamodels._generated": "DagRunState DagRunType TaskInstanceState TriggerRule WeightRule",
     "airflow.sdk.bases.branch": "BaseBranchOperator BranchMixIn",
-    "airflow.sdk.bases.decorator": """
-        DecoratedOperator KeywordParameters TaskDecorator _TaskDecorator determine_kwargs get_unique_task_id
-        is_async_callable task_decorator_factory""",
+    "airflow.sdk.bases.decorator": f"KeywordParameters determine_kwargs is_async_callable {DECORATING}",
     "airflow.sdk.bases.hook": "BaseHook",
     "airflow.sdk.bases.notifier": "BaseNotifier",
     "airflow.sdk.bases.operator": f"BaseAsyncOperator BaseOperator BaseOperatorMeta OperatorPartial {_CHAINS}",
@@ -74,14 +73,14 @@ MODULES = {
     "airflow.sdk.definitions._internal.types": "ArgNotSet NOTSET SET_DURING_EXECUTION is_arg_set",
     "airflow.sdk.definitions.asset": """
         Asset AssetAlias AssetAll AssetAny AssetNameRef AssetRef AssetUriRef AssetWatcher BaseAsset Dataset Model""",
-    "airflow.sdk.definitions.asset.decorators": "asset",
+    "airflow.sdk.definitions.asset.decorators": "AssetDefinition asset",
     "airflow.sdk.definitions.asset.metadata": "Metadata",
     "airflow.sdk.definitions.connection": "Connection",
     "airflow.sdk.definitions.context": """
-        Context KNOWN_CONTEXT_KEYS context_merge get_current_context get_parsing_context render_template_as_native
-        render_template_to_string""",
+        AirflowParsingContext Context KNOWN_CONTEXT_KEYS context_merge get_current_context get_parsing_context
+        render_template_as_native render_template_to_string""",
     "airflow.sdk.definitions.dag": "DAG dag",
-    "airflow.sdk.definitions.decorators": "dag setup task task_group teardown",
+    "airflow.sdk.definitions.decorators": "TaskDecoratorCollection dag result setup task task_group teardown",
     "airflow.sdk.definitions.decorators.task_group": "task_group",
     "airflow.sdk.definitions.edges": "EdgeModifier Label",
     "airflow.sdk.definitions.mappedoperator": "MappedOperator OperatorPartial",
@@ -97,6 +96,9 @@ MODULES = {
     "airflow.sdk.definitions.xcom_arg": XCOM_ARGS,
     "airflow.sdk.exceptions": EXCEPTIONS,
     "airflow.sdk.execution_time.callback_runner": "create_executable_runner",
+    "airflow.sdk.execution_time.comms": """
+        AssetEventDagRunReferenceResult=downwind.sdk.asset_events:AssetEvent
+        AssetEventResult=downwind.sdk.asset_events:AssetEvent""",
     "airflow.sdk.execution_time.context": f"""
         AIRFLOW_VAR_NAME_FORMAT_MAPPING ConnectionAccessor VariableAccessor context_get_outlet_events
         context_to_airflow_vars set_current_context {ASSET_ACCESSORS}""",
@@ -157,7 +159,7 @@ MODULES = {
         BaseXCom LazyXComAccess=LazyXComSequence LazyXComSelectSequence=LazyXComSequence XCOM_RETURN_KEY XCom""",
     "airflow.models.xcom_arg": XCOM_ARGS,
     "airflow.plugins_manager": "AirflowPlugin AirflowPluginException",
-    "airflow.policies": "hookimpl",
+    "airflow.policies": "hookimpl=downwind.sdk.policies:hookimpl",
     "airflow.providers_manager": "DialectInfo HookInfo ProvidersManager",
     "airflow.secrets": "BaseSecretsBackend",
     "airflow.secrets.base_secrets": "BaseSecretsBackend",
@@ -172,6 +174,7 @@ MODULES = {
     "airflow.task.priority_strategy": "PriorityWeightStrategy",
     "airflow.task.trigger_rule": "TriggerRule",
     "airflow.task.weight_rule": "WeightRule",
+    "airflow.timetables._cron": "CronMixin",
     "airflow.timetables.assets": "AssetOrTimeSchedule",
     "airflow.timetables.base": "DagRunInfo DataInterval TimeRestriction Timetable",
     "airflow.timetables.events": "EventsTimetable",
@@ -194,7 +197,7 @@ MODULES = {
     "airflow.utils.module_loading": _MODULES,
     "airflow.utils.net": "get_host_ip_address get_hostname getfqdn=socket:getfqdn",
     "airflow.utils.platform": "getuser=getpass:getuser",
-    "airflow.utils.process_utils": "execute_in_subprocess patch_environ",
+    "airflow.utils.process_utils": "execute_in_subprocess=_execute_in_subprocess patch_environ",
     "airflow.utils.session": "NEW_SESSION create_session provide_session",
     "airflow.utils.state": "DagRunState State TaskInstanceState TerminalTIState",
     "airflow.utils.strings": "get_random_string to_boolean",

@@ -56,3 +56,30 @@ DROPPED = {
     "http.operators.http": "http.operators.http SimpleHttpOperator=HttpOperator",
     "slack.notifications.slack_notifier": "slack.notifications.slack SlackNotifier send_slack_notification",
 }
+
+_BIGQUERY_CONN = "bigquery_conn_id=gcp_conn_id"
+_STORAGE_CONN = "google_cloud_storage_conn_id=gcp_conn_id"
+
+# Arguments that providers have dropped: by module, the classes that had them and a row for `accept_old`.
+ARGUMENTS = {
+    "docker.operators.docker": ("DockerOperator", "auto_remove:never/success skip_exit_code=skip_on_exit_code"),
+    "google.cloud.hooks.bigquery": ("BigQueryHook", _BIGQUERY_CONN),
+    "google.cloud.hooks.gcs": ("GCSHook", _STORAGE_CONN),
+    "google.cloud.operators.bigquery": ("""
+        BigQueryCheckOperator BigQueryCreateEmptyDatasetOperator BigQueryDeleteDatasetOperator
+        BigQueryDeleteTableOperator BigQueryGetDataOperator BigQueryIntervalCheckOperator
+        BigQueryValueCheckOperator""", _BIGQUERY_CONN),
+    "google.cloud.operators.gcs": (
+        "GCSCreateBucketOperator GCSDeleteObjectsOperator GCSListObjectsOperator", _STORAGE_CONN),
+    "google.cloud.sensors.bigquery": (
+        "BigQueryTableExistenceSensor BigQueryTablePartitionExistenceSensor", _BIGQUERY_CONN),
+    "google.cloud.transfers.bigquery_to_bigquery": ("BigQueryToBigQueryOperator", _BIGQUERY_CONN),
+    "google.cloud.transfers.bigquery_to_gcs": ("BigQueryToGCSOperator", _BIGQUERY_CONN),
+    "google.cloud.transfers.gcs_to_bigquery": ("GCSToBigQueryOperator", f"{_BIGQUERY_CONN} {_STORAGE_CONN}"),
+    "google.cloud.transfers.gcs_to_gcs": ("GCSToGCSOperator", _STORAGE_CONN),
+    "google.cloud.transfers.gcs_to_local": ("GCSToLocalFilesystemOperator", _STORAGE_CONN),
+    "google.cloud.transfers.local_to_gcs": ("LocalFilesystemToGCSOperator", _STORAGE_CONN),
+    "google.cloud.transfers.sql_to_gcs": ("BaseSQLToGCSOperator", _STORAGE_CONN),
+    "slack.hooks.slack_webhook": ("SlackWebhookHook", "http_conn_id=slack_webhook_conn_id"),
+    "slack.operators.slack_webhook": ("SlackWebhookOperator", "http_conn_id=slack_webhook_conn_id"),
+}

@@ -51,6 +51,9 @@ TASK_DEFAULTS = "DEFAULT_OWNER DEFAULT_QUEUE DEFAULT_RETRIES"
 ASSET_ACCESSORS = """
     InletEventsAccessor InletEventsAccessors OutletEventAccessor OutletEventAccessors TriggeringAssetEventsAccessor
 """
+DECORATING = """
+    DecoratedMappedOperator DecoratedOperator TaskDecorator _TaskDecorator get_unique_task_id task_decorator_factory
+"""
 XCOM_ARGS = "ConcatXComArg MapXComArg PlainXComArg XComArg ZipXComArg"
 
 HOMES = {
@@ -69,8 +72,9 @@ HOMES = {
     "sdk.dag": "DAG dag",
     "sdk.dag_run": "DagRun",
     "sdk.dagbag": "DagBag",
-    "sdk.decorators": "asset setup task task_group teardown",
-    "sdk.decorators.base": "DecoratedOperator TaskDecorator _TaskDecorator get_unique_task_id task_decorator_factory",
+    "sdk.decorators": "TaskDecoratorCollection asset result setup task task_group teardown",
+    "sdk.decorators.assets": "AssetDefinition",
+    "sdk.decorators.base": DECORATING,
     "sdk.decorators.source": "remove_task_decorator",
     "sdk.defaults": "BaseOperatorMeta apply_defaults",
     "sdk.edges": "DependencyMixin EdgeModifier Label chain chain_linear cross_downstream",
@@ -84,7 +88,7 @@ HOMES = {
     "sdk.jinja": "FILTERS NativeEnvironment SandboxedEnvironment",
     "sdk.links": "BaseOperatorLink",
     "sdk.listeners": "hookimpl",
-    "sdk.loading": "get_parsing_context",
+    "sdk.loading": "AirflowParsingContext get_parsing_context get_unique_dag_module_name",
     "sdk.log": "Logger LoggingMixin",
     "sdk.macros": MACROS,
     "sdk.mapping": "MappedOperator OperatorPartial",
@@ -109,6 +113,7 @@ HOMES = {
         AssetOrTimeSchedule AssetTriggeredTimetable ContinuousTimetable CronDataIntervalTimetable CronTriggerTimetable
         DagRunInfo DataInterval DeltaDataIntervalTimetable DeltaTriggerTimetable EventsTimetable
         MultipleCronTriggerTimetable NullTimetable OnceTimetable TimeRestriction Timetable""",
+    "sdk.timetables.built_in": "CronMixin",
     "sdk.timezone": TIMEZONE,
     "sdk.triggers": TRIGGERS,
     "sdk.variable": "Variable",
@@ -125,10 +130,11 @@ HOMES = {
         DateTimeSensor DateTimeSensorAsync DateTimeTrigger TimeDeltaSensor TimeDeltaSensorAsync TimeDeltaTrigger
         TimeSensor TimeSensorAsync WaitSensor""",
     "operators.decorators": """
-        DecoratedSensorOperator bash_task branch_external_python_task branch_task branch_virtualenv_task
-        external_python_task python_task sensor_task short_circuit_task stub virtualenv_task""",
+        DecoratedSensorOperator _BashDecoratedOperator _PythonDecoratedOperator bash_task branch_external_python_task
+        branch_task branch_virtualenv_task external_python_task python_task sensor_task short_circuit_task stub
+        virtualenv_task""",
     "operators.empty": "EmptyOperator SmoothOperator SubDagOperator",
-    "operators.environments": "PackageIndexHook prepare_virtualenv write_python_script",
+    "operators.environments": "PackageIndexHook _execute_in_subprocess prepare_virtualenv write_python_script",
     "operators.exceptions": STANDARD_EXCEPTIONS,
     "operators.external_task": "ExternalDagLink ExternalTaskMarker ExternalTaskSensor WorkflowTrigger",
     "operators.files": "DirectoryFileDeleteTrigger FSHook FileDeleteTrigger FileSensor FileTrigger",
@@ -146,7 +152,8 @@ HOMES = {
     "operators.sql.query": "BaseSQLOperator BranchSQLOperator SQLExecuteQueryOperator SqlSensor SqlSensorTrigger",
     "operators.sql.sqlite": "SqliteHook",
     "operators.sql.transfer": "GenericTransfer SQLBulkLoadOperator SQLInsertRowsOperator",
-    "operators.trigger_dagrun": "DagIsPaused DagStateTrigger TriggerDagRunLink TriggerDagRunOperator",
+    "operators.trigger_dagrun": """
+        DagIsPaused DagStateTrigger TriggerDagRunLink TriggerDagRunOperator XCOM_LOGICAL_DATE_ISO XCOM_RUN_ID""",
     "operators.virtualenv": """
         BranchExternalPythonOperator BranchPythonVirtualenvOperator ExternalPythonOperator PythonVirtualenvOperator
         _BasePythonVirtualenvOperator _SERIALIZERS is_venv_installed""",
@@ -167,8 +174,6 @@ HOMES = {
     "compat.adapters.runs": "Client build_airflow_dagrun_url expand_alias_to_assets trigger_dag",
     "compat.adapters.settings": f"AIRFLOW_CONFIG pod_mutation_hook {CONF_FUNCTIONS} {SETTINGS} {TASK_DEFAULTS}",
     "compat.adapters.stats": "Stats",
-    "compat.adapters.system": """
-        correct_maybe_zipped execute_in_subprocess get_host_ip_address get_hostname get_unique_dag_module_name mkdirs
-        patch_environ timeout""",
+    "compat.adapters.system": "correct_maybe_zipped get_host_ip_address get_hostname mkdirs patch_environ timeout",
     "compat.version": "version",
 }

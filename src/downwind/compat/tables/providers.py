@@ -5,12 +5,12 @@ from downwind.compat.tables.homes import SKIPPING, SQL_CHECKS, SQL_HANDLERS, STA
 # fmt: off
 # Always ours: the official package reaches into Airflow's database.
 STANDARD = {
-    "standard.decorators.bash": "bash_task",
+    "standard.decorators.bash": "_BashDecoratedOperator bash_task",
     "standard.decorators.branch_external_python": "branch_external_python_task",
     "standard.decorators.branch_python": "branch_task",
     "standard.decorators.branch_virtualenv": "branch_virtualenv_task",
     "standard.decorators.external_python": "external_python_task",
-    "standard.decorators.python": "python_task",
+    "standard.decorators.python": "_PythonDecoratedOperator python_task",
     "standard.decorators.python_virtualenv": "virtualenv_task",
     "standard.decorators.sensor": "DecoratedSensorOperator sensor_task",
     "standard.decorators.short_circuit": "short_circuit_task",
@@ -29,7 +29,8 @@ STANDARD = {
         PythonOperator PythonVirtualenvOperator ShortCircuitOperator _BasePythonVirtualenvOperator _SERIALIZERS
         get_current_context""",
     "standard.operators.smooth": "SmoothOperator",
-    "standard.operators.trigger_dagrun": "DagIsPaused TriggerDagRunLink TriggerDagRunOperator",
+    "standard.operators.trigger_dagrun": """
+        DagIsPaused TriggerDagRunLink TriggerDagRunOperator XCOM_LOGICAL_DATE_ISO XCOM_RUN_ID""",
     "standard.operators.weekday": "BranchDayOfWeekOperator",
     "standard.sensors.asset": "AssetEventSensor DataIntervalEnd DataIntervalStart LogicalDate RunAfter RunStart",
     "standard.sensors.bash": "BashSensor",
@@ -43,7 +44,7 @@ STANDARD = {
     "standard.triggers.external_task": "DagStateTrigger WorkflowTrigger",
     "standard.triggers.file": "DirectoryFileDeleteTrigger FileDeleteTrigger FileTrigger",
     "standard.triggers.temporal": "DateTimeTrigger TimeDeltaTrigger",
-    "standard.utils.python_virtualenv": "prepare_virtualenv write_python_script",
+    "standard.utils.python_virtualenv": "_execute_in_subprocess prepare_virtualenv write_python_script",
     "standard.utils.skipmixin": SKIPPING,
     "standard.utils.weekday": "WeekDay",
 }
