@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from downwind.operators.bash import BashOperator
 from downwind.operators.python import BranchPythonOperator, PythonOperator, PythonSensor, ShortCircuitOperator
@@ -16,11 +16,9 @@ from downwind.operators.virtualenv import (
     PythonVirtualenvOperator,
 )
 from downwind.sdk.calling import determine_kwargs
+from downwind.sdk.context import Context
 from downwind.sdk.decorators.base import DecoratedOperator, task_decorator_factory
 from downwind.sdk.refusals import Unsupported
-
-if TYPE_CHECKING:
-    from downwind.sdk.context import Context
 
 _TEMPLATE_MARK = re.compile(r"\{[{%#]")
 
@@ -78,34 +76,41 @@ class DecoratedSensorOperator(_CallsFunction, PythonSensor):
     custom_operator_name = "@task.sensor"
 
 
-class _BashDecoratedOperator(DecoratedOperator, BashOperator):
-    """Runs the command that its function returns."""
+class WritesItsScript(DecoratedOperator):
+    """Goes in front of an operator whose command or query the function returns."""
 
-    template_fields: Sequence[str] = (*DecoratedOperator.template_fields, *BashOperator.template_fields)
-    template_fields_renderers = DecoratedOperator.template_fields_renderers | BashOperator.template_fields_renderers
-    custom_operator_name = "@task.bash"
     overwrite_rtif_after_execution = True
+
+    def _script(self, context: Context) -> Any:
+        """The function's own text is a template. Text that it was given, and pasted in, is not."""
+        given = _strings([self.op_args, self.op_kwargs, context["dag_run"].conf])
+        data = sorted({text for text in given if _TEMPLATE_MARK.search(text)}, key=len, reverse=True)
+        context.update(self.op_kwargs)
+        script = self.python_callable(*self.op_args, **determine_kwargs(self.python_callable, self.op_args, context))
+
+        def render(text: object) -> Any:
+            if not isinstance(text, str) or not text.strip():
+                raise TypeError(f"A {self.custom_operator_name} function must return text, but returned {script!r}.")
+            if data:
+                text = re.sub(
+                    "|".join(map(re.escape, data)), lambda hit: f"{{{{ _given[{data.index(hit[0])}] }}}}", text
+                )
+            return self.render_template(text, Context(context, _given=data))
+
+        return [render(text) for text in script] if isinstance(script, list) else render(script)
+
+
+class _BashDecoratedOperator(WritesItsScript, BashOperator):
+    template_fields: Sequence[str] = (*DecoratedOperator.template_fields, *BashOperator.template_fields)
+    template_fields_renderers = BashOperator.template_fields_renderers
+    custom_operator_name = "@task.bash"
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(bash_command="", **kwargs)
 
     def execute(self, context: Context) -> Any:
-        context.update(self.op_kwargs)
-        command = self.python_callable(*self.op_args, **determine_kwargs(self.python_callable, self.op_args, context))
-        if not isinstance(command, str) or not command.strip():
-            raise TypeError(f"A @task.bash function must return its command as a string, but returned {command!r}.")
-        self.bash_command = self._render_command(command, context)
+        self.bash_command = self._script(context)
         return super().execute(context)
-
-    def _render_command(self, command: str, context: Context) -> Any:
-        """The function's own text is a template. Text that it was given, and pasted in, is not."""
-        given = [self.op_args, self.op_kwargs, dict(context["params"]), context["dag_run"].conf]
-        data = sorted({text for text in _strings(given) if _TEMPLATE_MARK.search(text)}, key=len, reverse=True)
-        if not data:
-            return self.render_template(command, context)
-        guarded = re.sub("|".join(map(re.escape, data)), lambda hit: f"{{{{ _given[{data.index(hit[0])}] }}}}", command)
-        context["_given"] = data
-        return self.render_template(guarded, context)
 
 
 class _StubOperator(DecoratedOperator):
@@ -136,7 +141,7 @@ def _strings(value: object) -> Iterator[str]:
             yield from _strings(item)
 
 
-def _decorator(operator: type[DecoratedOperator], **fixed: Any) -> Callable[..., Any]:
+def decorator_for(operator: type[DecoratedOperator], **fixed: Any) -> Callable[..., Any]:
     def decorate(
         python_callable: Callable[..., Any] | None = None, multiple_outputs: bool | None = None, **kwargs: Any
     ) -> Any:
@@ -146,13 +151,13 @@ def _decorator(operator: type[DecoratedOperator], **fixed: Any) -> Callable[...,
     return decorate
 
 
-python_task = _decorator(_PythonDecoratedOperator)
-bash_task = _decorator(_BashDecoratedOperator)
-branch_task = _decorator(_BranchPythonDecoratedOperator)
-short_circuit_task = _decorator(_ShortCircuitDecoratedOperator)
-sensor_task = _decorator(DecoratedSensorOperator, multiple_outputs=False)
-virtualenv_task = _decorator(_PythonVirtualenvDecoratedOperator)
-branch_virtualenv_task = _decorator(_BranchPythonVirtualenvDecoratedOperator)
-external_python_task = _decorator(_PythonExternalDecoratedOperator)
-branch_external_python_task = _decorator(_BranchExternalPythonDecoratedOperator)
-stub = _decorator(_StubOperator)
+python_task = decorator_for(_PythonDecoratedOperator)
+bash_task = decorator_for(_BashDecoratedOperator)
+branch_task = decorator_for(_BranchPythonDecoratedOperator)
+short_circuit_task = decorator_for(_ShortCircuitDecoratedOperator)
+sensor_task = decorator_for(DecoratedSensorOperator, multiple_outputs=False)
+virtualenv_task = decorator_for(_PythonVirtualenvDecoratedOperator)
+branch_virtualenv_task = decorator_for(_BranchPythonVirtualenvDecoratedOperator)
+external_python_task = decorator_for(_PythonExternalDecoratedOperator)
+branch_external_python_task = decorator_for(_BranchExternalPythonDecoratedOperator)
+stub = decorator_for(_StubOperator)
