@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 REVISION = "0001"
 """The newest migration. Revisions are numbers of four digits, so they sort."""
 
-_version = Table("schema_version", MetaData(), Column("version_num", String(32), primary_key=True))
+_version = Table(  # As Alembic would make it.
+    "schema_version",
+    MetaData(naming_convention={"pk": "%(table_name)s_pkc"}),
+    Column("version_num", String(32), primary_key=True),
+)
 
 
 def prepare(backend: Backend, settings: Settings, *, migrate: bool) -> None:
