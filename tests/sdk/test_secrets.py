@@ -31,6 +31,7 @@ def own_home(tmp_path, monkeypatch):
         ("google-cloud-platform:///?project=a", {"conn_type": "google_cloud_platform", "extra": '{"project": "a"}'}),
         ("postgres://%2Fvar%2FRun/shop", {"host": "/var/Run"}),
         ("aws:///?__extra__=%7B%22n%22%3A+1%7D", {"extra_dejson": {"n": 1}}),
+        ("sqlite:///%2Fdata%2Fa.db", {"host": "", "schema": "/data/a.db"}),
         ("redis://:secret@cache", {"login": "", "password": "secret"}),
         ("spark://@:7077", {"host": "", "port": 7077}),
     ],
@@ -44,6 +45,11 @@ def test_a_uri_is_read_and_written_back(uri, fields):
 def test_an_address_in_the_query_is_not_taken_for_the_host():
     connection = Connection(uri="aws://key:secret@/?endpoint_url=http://localhost:9000")
     assert (connection.login, connection.extra_dejson) == ("key", {"endpoint_url": "http://localhost:9000"})
+
+
+def test_an_absolute_path_is_not_taken_for_a_host():
+    connection = Connection(uri="sqlite:////data/a.db")
+    assert (connection.host, connection.schema) == ("", "/data/a.db")
 
 
 def test_a_bad_uri_is_refused_without_showing_its_password():

@@ -91,9 +91,7 @@ class Attempt:
     def _prepare(self, context: Context) -> Any:
         task = self.ti.task.for_execution(context)
         adopt(context, task)
-        context["params"] = process_params(task.dag, task, self.ti.dag_run.conf)
-        if self._generation == 2:
-            task.params = context["params"]
+        task.params = context["params"] = process_params(task.dag, task, self.ti.dag_run.conf)
         task.render_template_fields(context)
         self._is_prepared = True
         self._tell(rendered_fields(task), context)

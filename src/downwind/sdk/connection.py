@@ -158,7 +158,7 @@ class Connection(LoggingMixin):
         if len(schemes) > 2 or any(mark in scheme for scheme in schemes for mark in "@:"):
             raise AirflowException(f"{problem}. {advice}")
         try:
-            parts = urlsplit(f"//{rest.removeprefix('//')}" if schemes or rest.startswith("//") else rest)
+            parts = urlsplit(rest if rest.startswith("//") and not schemes else f"//{rest}")
             self.port = parts.port
         except ValueError:  # Its message may quote a part of the password.
             raise ValueError(f"{problem}: its host or port is not valid. {advice}") from None

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from pendulum import DateTime
 
-from downwind.sdk import macros
+from downwind.sdk import generation, macros
 from downwind.sdk.asset_events import InletEventsAccessors, OutletEventAccessors, TriggeringAssetEventsAccessor
 from downwind.sdk.config import conf
 from downwind.sdk.connection import Connection
 from downwind.sdk.context import Context
-from downwind.sdk.exceptions import AirflowNotFoundException
+from downwind.sdk.exceptions import AirflowNotFoundException, VariableNotFound
 from downwind.sdk.lazy import Lazy, unwrap
 from downwind.sdk.notset import NOTSET
 from downwind.sdk.params import process_params
@@ -26,13 +26,13 @@ if TYPE_CHECKING:
 
 
 class _ByAttribute:
-    def get(self, key: str) -> Any:
+    def _require(self, key: str) -> Any:
         raise NotImplementedError
 
     def __getattr__(self, key: str) -> Any:
         if key.startswith("__"):  # Python's own probes, as when copying, are not look-ups.
             raise AttributeError(key)
-        return self.get(key)
+        return self._require(key)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}>"
@@ -42,13 +42,22 @@ class VariableAccessor(_ByAttribute):
     def __init__(self, deserialize_json: bool) -> None:
         self._deserialize_json = deserialize_json
 
+    def _require(self, key: str) -> Any:
+        return Variable.get(key, deserialize_json=self._deserialize_json)
+
     def get(self, key: str, default: Any = NOTSET) -> Any:
-        return Variable.get(key, default, self._deserialize_json)
+        """With no default, one that is missing is an error in generation 2, and `NOTSET` in 3."""
+        try:
+            return self._require(key)
+        except VariableNotFound:
+            if default is NOTSET and generation.current() == 2:
+                raise
+            return default
 
 
 class ConnectionAccessor(_ByAttribute):
-    def __getattr__(self, key: str) -> Any:
-        return super().__getattr__(key) if key.startswith("__") else Connection.get(key)
+    def _require(self, key: str) -> Any:
+        return Connection.get(key)
 
     def get(self, key: str, default_conn: Any = None) -> Any:
         try:

@@ -6,7 +6,7 @@ import inspect
 import operator
 from collections.abc import Callable, Mapping
 from copy import copy, deepcopy
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
 _PENDING = object()
@@ -57,8 +57,15 @@ _forward("rsub", lambda value, other: other - value)
 def resolve_named(function: Callable[..., Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
     """Keywords to call it with. Those that its code spells out are real values, so that `is None` works on them."""
     waiting = [key for key, value in kwargs.items() if type(value) is Lazy]
-    words = _words_in(getattr(inspect.unwrap(function), "__code__", None)) if waiting else set()
+    words = _words_of(inspect.unwrap(function)) if waiting else set()
     return {**kwargs, **{key: unwrap(kwargs[key]) for key in waiting if key in words}}
+
+
+def _words_of(function: Any, depth: int = 2) -> set[object]:
+    """With those of the functions that it calls by a global name, to which it may hand its context."""
+    code = getattr(function, "__code__", None)
+    callees = (function.__globals__.get(name) for name in code.co_names) if code and depth else ()
+    return _words_in(code).union(*(_words_of(each, depth - 1) for each in callees if type(each) is FunctionType))
 
 
 def _words_in(code: object) -> set[object]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -79,10 +80,12 @@ def _secrets_in(value: Any, name: object) -> Iterator[str]:
     if isinstance(value, str):
         if value and (not name or should_hide_value_for_key(name)):
             yield value
+        if value.lstrip().startswith(("{", "[", '"')):  # Such as a key file, which will be parsed before it is used.
+            with suppress(ValueError):
+                yield from _secrets_in(json.loads(value), name)
     elif isinstance(value, Mapping):
-        inherited = should_hide_value_for_key(name)
         for key, item in value.items():
-            yield from _secrets_in(item, name if inherited else key)
+            yield from _secrets_in(item, key)
     elif isinstance(value, Iterable):
         for item in value:
             yield from _secrets_in(item, name)

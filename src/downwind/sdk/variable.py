@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from contextlib import suppress
 from typing import Any
 
 from downwind.core.asks import DeleteVariable, GetVariable, ListVariables, SetVariable
@@ -22,14 +21,6 @@ def _look_up(key: str) -> Any:
 def _missing(key: str) -> VariableNotFound:
     message = f"Variable {key} does not exist. Create it, or set {secrets.VAR_ENV_PREFIX}{key.upper()}."
     return VariableNotFound(ErrorResponse(ErrorType.VARIABLE_NOT_FOUND, {"message": message}))
-
-
-def _mask(key: str, value: Any) -> None:
-    """Secrets inside a JSON value are hidden whether or not the caller has it parsed."""
-    mask_secret(value, key)
-    if isinstance(value, str) and value.lstrip().startswith(("{", "[", '"')):
-        with suppress(ValueError):
-            mask_secret(json.loads(value), key)
 
 
 class Variable:
@@ -51,7 +42,7 @@ class Variable:
             if default is NOTSET and default_var is NOTSET:
                 raise _missing(key)
             return default_var if default is NOTSET else default
-        _mask(key, value)
+        mask_secret(value, key)
         if not (deserialize_json and isinstance(value, str)):
             return value
         try:
@@ -71,7 +62,7 @@ class Variable:
         cls, key: str, value: Any, description: str | None = None, serialize_json: bool = False, session: Any = None
     ) -> None:
         text = json.dumps(value, indent=2) if serialize_json else str(value)
-        _mask(key, text)
+        mask_secret(text, key)
         if secrets.variable(key) is not None:
             task_log.warning(
                 "The Variable %r is also in a secrets backend or the environment, which is read first.", key
