@@ -259,7 +259,7 @@ class DAG(ScheduledGraph, DagHistory, LoggingMixin):
     def test(
         self,
         run_after: datetime | None = None,
-        logical_date: datetime | None | Any = NOTSET,
+        logical_date: datetime | Any = NOTSET,
         run_conf: dict[str, Any] | None = None,
         conn_file_path: str | None = None,
         variable_file_path: str | None = None,

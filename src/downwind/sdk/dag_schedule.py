@@ -33,6 +33,7 @@ _BY_NAME: dict[str | None, type[Timetable]] = {
 
 class ScheduledGraph(TaskGraph):
     timezone: tzinfo
+    _timetable: Timetable | None
 
     def __init__(self, schedule: Any, catchup: bool | None, evidence: list[Evidence]) -> None:
         super().__init__()
@@ -85,7 +86,7 @@ class ScheduledGraph(TaskGraph):
                 f"A schedule that is a list must hold only assets, which that of {self.dag_id!r} does not."
             )
         self._schedule = value
-        self._timetable: Timetable | None = None
+        self._timetable = None
 
     @property
     def schedule_interval(self) -> Any:

@@ -16,10 +16,11 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import NamedTuple
 
+from downwind.core.names import might_hold_dags
 from downwind.sdk import policies
 from downwind.sdk.config import settings
 from downwind.sdk.dag import DAG
-from downwind.sdk.exceptions import AirflowClusterPolicySkipDag, AirflowDagDuplicatedIdException
+from downwind.sdk.exceptions import AirflowClusterPolicySkipDag, AirflowDagInconsistent
 from downwind.sdk.scope import DagContext
 from downwind.settings import Settings
 
@@ -62,9 +63,9 @@ def _set_context(*ids: str | None) -> None:
             os.environ[name] = value
 
 
-def prepare_path(settings: Settings) -> None:
+def prepare_path(settings: Settings, bundle: Path | None = None) -> None:
     """They go last, so that a file named like a library does not hide it."""
-    for folder in map(str, (settings.dags_folder, settings.home / "config", settings.plugins_folder)):
+    for folder in map(str, (bundle or settings.dags_folder, settings.home / "config", settings.plugins_folder)):
         if folder not in sys.path:
             sys.path.append(folder)
 
@@ -81,25 +82,31 @@ def load_file(path: Path) -> LoadedFile:
     policies.hooks("dag_policy")  # Local settings may prepare what DAG files import.
     for dag in _dags_in_zip(path) if path.suffix == ".zip" else _dags_in_script(path):
         try:
+            prepare(dag)
             _admit(dag, loaded)
         except AirflowClusterPolicySkipDag:
             continue
         except Exception as error:
-            loaded.errors.append(f"{type(error).__name__}: {error}" + _naming(dag, error))
+            loaded.errors.append(complaint(dag, error))
     return loaded
 
 
-def _naming(dag: DAG, error: Exception) -> str:
-    return "" if repr(dag.dag_id) in str(error) else f" (in the DAG {dag.dag_id!r})"
-
-
-def _admit(dag: DAG, loaded: LoadedFile) -> None:
+def prepare(dag: DAG) -> None:
+    """Fix a finished DAG's generation and apply the cluster policies. Raises if it is unsound."""
     dag.settle()
     policies.apply(dag)
     dag.validate()
+
+
+def complaint(dag: DAG, error: Exception) -> str:
+    where = "" if repr(dag.dag_id) in str(error) else f" (in the DAG {dag.dag_id!r})"
+    return f"{type(error).__name__}: {error}{where}"
+
+
+def _admit(dag: DAG, loaded: LoadedFile) -> None:
     earlier, loaded.dags[dag.dag_id] = loaded.dags.get(dag.dag_id), dag
     if earlier and _shape(earlier) != _shape(dag):  # Building the very same DAG twice is common, and harmless.
-        raise AirflowDagDuplicatedIdException(dag.dag_id, f"another in {dag.fileloc}", f"a DAG in {earlier.fileloc}")
+        raise AirflowDagInconsistent(f"Two different DAGs in this file have the id {dag.dag_id!r}. Rename one.")
 
 
 def _shape(dag: DAG) -> object:
@@ -156,9 +163,3 @@ def _dags_in_zip(path: Path) -> list[DAG]:
         with _registering() as registered:
             dags += _dags_of(importlib.import_module(name), registered)
     return dags
-
-
-def might_hold_dags(source: bytes) -> bool:
-    """Safe mode's test of whether a file is worth executing."""
-    text = source.lower()
-    return (b"airflow" in text or b"downwind" in text) and (b"dag" in text or b"asset" in text)

@@ -128,7 +128,7 @@ class MappedOperator(AbstractOperator):
         params = ParamsDict(self.params)
         arguments = self._arguments(resolve)
         params.update(arguments.pop("params", None) or {})
-        place = {"task_id": self.task_id, "dag": self._dag, "task_group": self.task_group}
+        place: dict[str, Any] = {"task_id": self.task_id, "dag": self._dag, "task_group": self.task_group}
         self._operator_class.__init__(task, **arguments | place, params=params, default_args=self._defaults)
         shared = ("task_id", "upstream_task_ids", "downstream_task_ids", "start_date", "end_date", "inlets", "outlets")
         for name, value in ({name: getattr(self, name) for name in shared} | self._changes).items():

@@ -77,9 +77,9 @@ class ParamsDict(MutableMapping[str, Any]):
             self._resolve(key, param, value)
             self._params[key] = param
 
-    def _resolve(self, key: str, param: Param, *value: Any) -> Any:
+    def _resolve(self, key: str, param: Param, value: Any = NOTSET) -> Any:
         try:
-            return param.resolve(*value, suppress_exception=self.suppress_exception)
+            return param.resolve(value, self.suppress_exception)
         except ParamValidationError as error:
             raise ParamValidationError(f"Invalid input for param {key}: {error}") from None
 

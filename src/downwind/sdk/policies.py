@@ -17,7 +17,7 @@ LOCAL_SETTINGS = "airflow_local_settings"
 
 
 def hookimpl(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """Marks a policy in a package that has an `airflow.policy` entry point. Takes `tryfirst`, `trylast` and `specname`."""
+    """Marks a policy behind an `airflow.policy` entry point. Takes `tryfirst`, `trylast` and `specname`."""
     if function is None:
         return partial(hookimpl, **options)
     vars(function)["airflow_impl"] = options

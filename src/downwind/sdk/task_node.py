@@ -55,6 +55,7 @@ class AbstractOperator(Templater, LoggingMixin, Scopable, DAGNode):
     _stands_in = False
     """It is one instance of a mapped task, and takes no place of its own in the DAG."""
 
+    task_id: str
     on_execute_callback: list[Callable[..., Any]]
     on_failure_callback: list[Callable[..., Any]]
     on_success_callback: list[Callable[..., Any]]

@@ -125,7 +125,7 @@ class PlainXComArg(XComArg):
         return OutputOf(self.operator.task_id)
 
     def resolve(self, context: Mapping[str, Any]) -> Any:
-        """One value or, from a task with several instances, a lazy sequence. Within a mapped group, an index sees its own."""
+        """A task with several instances gives a lazy sequence, but within a mapped group each index sees its own."""
         ti, source = context["ti"], self.operator
         group = source.get_closest_mapped_task_group()
         together = group is not None and group is source.dag.get_task(ti.task_id).get_closest_mapped_task_group()

@@ -91,19 +91,15 @@ def _complete_call(
     function: Callable[..., Any], args: Collection[Any], kwargs: Mapping[str, Any], defaults: Mapping[str, Any] | None
 ) -> dict[str, Any]:
     """The keyword arguments, with those that `default_args` supply. A call that cannot work is refused now."""
-    signature = inspect.signature(function)
+    signature, name = inspect.signature(function), getattr(function, "__name__", function)
     try:
         bound = signature.bind_partial(*args, **kwargs).arguments
     except TypeError as error:
-        raise TypeError(
-            f"The task {getattr(function, '__name__', function)}() cannot take these arguments: {error}."
-        ) from None
+        raise TypeError(f"The task {name}() cannot take these arguments: {error}.") from None
     unbound = [p for p in signature.parameters.values() if p.name not in bound and p.kind not in _VARIADIC]
     kwargs = {**kwargs, **{p.name: defaults[p.name] for p in unbound if defaults and p.name in defaults}}
     if missing := [p.name for p in unbound if p.default is p.empty and p.name not in (*kwargs, *KNOWN_CONTEXT_KEYS)]:
-        raise TypeError(
-            f"The task {getattr(function, '__name__', function)}() is missing a required argument: {', '.join(missing)}."
-        )
+        raise TypeError(f"The task {name}() is missing a required argument: {', '.join(missing)}.")
     return kwargs
 
 

@@ -76,7 +76,7 @@ class DagRunInfo(NamedTuple):
 
 
 class Timetable:
-    """Subclasses define `next_dagrun_info` and `infer_manual_data_interval`. A worker calls them, never the scheduler."""
+    """Subclasses define `next_dagrun_info` and `infer_manual_data_interval`. Only workers call them."""
 
     description = ""
     periodic = True
