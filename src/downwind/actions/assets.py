@@ -1,11 +1,14 @@
-"""Recording that an asset has changed."""
+"""Recording that an asset has changed, and finding what makes it."""
 
 from __future__ import annotations
 
 from downwind.core.assets import AssetEvent, AssetSpec, AssetUpdate
+from downwind.core.errors import Conflict, NotFound
+from downwind.core.reasons import listed
 from downwind.core.records import Instance, RunRecord
 from downwind.store import assets
 from downwind.store.database import Transaction
+from downwind.store.listings.assets import uses
 
 
 def record_event(
@@ -30,3 +33,13 @@ def record_event(
     for dag_id in assets.deliver(tx, event):
         tx.post("review", dag_id)
     return event
+
+
+def producer(tx: Transaction, asset_id: int) -> str:
+    """The DAG to run in order to materialize an asset."""
+    dag_ids = {use.dag_id for use in uses(tx, [asset_id])[asset_id] if use.role == "outlet"}
+    if not dag_ids:
+        raise NotFound(f"No task has the asset {asset_id} among its outlets.")
+    if len(dag_ids) > 1:
+        raise Conflict(f"Several DAGs make the asset {asset_id}: {listed(dag_ids)}. Trigger the one that you mean.")
+    return dag_ids.pop()

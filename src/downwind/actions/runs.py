@@ -32,6 +32,7 @@ class Trigger(Struct, kw_only=True):
 
     dag_id: str
     triggered_by: str
+    run_type: RunType = RunType.MANUAL
     user: str | None = None
     run_id: str | None = None
     logical_date: datetime | None = None
@@ -76,7 +77,7 @@ def trigger(tx: Transaction, wanted: Trigger) -> RunRecord:
 def manual_run(spec: DagSpec, wanted: Trigger, now: datetime) -> RunRecord:
     """Every run of an Airflow 2 DAG has a logical date, and is named for it."""
     run_after, logical_date = wanted.run_after or now, wanted.logical_date
-    run_type, named_for = RunType.MANUAL, run_after
+    run_type, named_for = wanted.run_type, run_after
     if spec.generation == 2:
         named_for = logical_date = logical_date or run_after
     elif wanted.triggered_by == "operator":

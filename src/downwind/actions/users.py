@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import secrets
 import threading
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from hashlib import sha256
 
@@ -102,14 +102,14 @@ def delete(tx: Transaction, username: str) -> None:
     users.remove(tx, username)
 
 
-def admit(tx: Transaction, identity: str, username: str, roles: Iterable[str]) -> UserRecord:
-    """Someone whom an identity provider vouches for. A name that is taken stays with whoever has it."""
+def admit(tx: Transaction, identity: str, username: str, roles: Collection[str]) -> UserRecord | None:
+    """Someone whom an identity provider vouches for, unless they have no role. A taken name stays with its owner."""
     user = users.with_identity(tx, identity)
     if user is None:
-        return create(tx, username, None, roles, identity)
+        return create(tx, username, None, roles, identity) if roles else None
     user.roles = _spelt(roles)
     users.put(tx, user)
-    return user
+    return user if roles else None
 
 
 def issue_token(tx: Transaction, username: str, name: str, expires_at: datetime | None) -> tuple[TokenRecord, str]:

@@ -10,12 +10,13 @@ from downwind.actions.access import Can
 from downwind.api.calls import Call
 from downwind.api.inputs import Body, Int, Name, Text, When
 from downwind.api.routing import ANYONE, Routes
+from downwind.core.errors import Invalid
 from downwind.store import users as stored
 from downwind.store.users import TokenRecord, UserRecord
 
-routes = Routes("Accounts", prefix="/auth")
+routes = Routes("Accounts", prefix="")
 
-_USER = "/users/{username}"
+_USER = "/auth/users/{username}"
 
 
 class LoginBody(Body):
@@ -79,18 +80,26 @@ def _own_or_managed(call: Call, username: str) -> str:
     return users.get(call.tx, username).username
 
 
-@routes.post("/token", ANYONE, status=201, reads=True)
-@routes.post("/token/cli", ANYONE, status=201, reads=True, name="create_token_cli")
+@routes.post("/auth/token", ANYONE, status=201, reads=True)
+@routes.post("/auth/token/cli", ANYONE, status=201, reads=True, name="create_token_cli")
 def create_token(call: Call, body: LoginBody) -> LoginResponse:
     return LoginResponse(call.logins.begin(call.logins.by_password(call.request, body.username, body.password)))
 
 
-@routes.get("/me", Can.SIGN_IN)
+@routes.get("/api/v2/auth/logout", Can.SIGN_IN, reads=False)
+def logout(call: Call) -> None:
+    """Revoke the login's token."""
+    if call.logins.is_api_token(call.request):
+        raise Invalid("An API token is no login. Revoke it with DELETE /auth/users/USERNAME/tokens/ID.")
+    call.logins.end(call.tx, call.request)
+
+
+@routes.get("/auth/me", Can.SIGN_IN)
 def get_current_user(call: Call) -> UserResponse:
     return _shown(call.user)
 
 
-@routes.put("/me/password", Can.SIGN_IN, status=204)
+@routes.put("/auth/me/password", Can.SIGN_IN, status=204)
 def change_password(call: Call, body: PasswordBody) -> None:
     """This ends all of the user's logins."""
     user = call.logins.by_password(call.request, call.user.username, body.current_password)
@@ -98,13 +107,13 @@ def change_password(call: Call, body: PasswordBody) -> None:
     users.change(call.tx, user.username, password_hash=password_hash)
 
 
-@routes.get("/users", Can.MANAGE_USERS)
+@routes.get("/auth/users", Can.MANAGE_USERS)
 def get_users(call: Call) -> UserCollectionResponse:
     found = [_shown(user) for user in stored.every(call.tx)]
     return UserCollectionResponse(found, len(found))
 
 
-@routes.post("/users", Can.MANAGE_USERS, status=201)
+@routes.post("/auth/users", Can.MANAGE_USERS, status=201)
 def post_user(call: Call, body: UserBody) -> UserResponse:
     password_hash = None if body.password is None else users.hash_password(body.password)
     return _shown(users.create(call.tx, body.username, password_hash, body.roles))

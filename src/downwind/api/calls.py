@@ -111,14 +111,14 @@ class Call:
     def _record(self, arguments: dict[str, Any]) -> None:
         body = msgspec.to_builtins(arguments.get("body"), enc_hook=str)
         details = {**self.request.query_params, **self._address, **(body if isinstance(body, dict) else {})}
-        named = {arguments.get("dag_id")} - {None, EVERY}
-        for dag_id in sorted(self._touched | named) or [None]:
+        named = {arguments.get("dag_id", EVERY)} - {EVERY}
+        for dag_id in sorted(self._touched | named) or [""]:
             audit.record(
                 self.tx,
                 self.operation.name,
                 self.user.username,
                 details | {"method": self.operation.method},
-                dag_id=dag_id,
+                dag_id=dag_id or None,
                 run_id=self.run_id or arguments.get("dag_run_id") or details.get("dag_run_id"),
                 task_id=arguments.get("task_id"),
                 map_index=arguments.get("map_index"),

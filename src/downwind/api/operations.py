@@ -2,9 +2,50 @@
 
 from __future__ import annotations
 
-from downwind.api import accounts
-from downwind.api.v2 import clearing, connections, dags, files, instances, marks, pools, runs, tasks, variables, xcoms
+from functools import cache
+from typing import Any
 
-_MODULES = (accounts, dags, files, tasks, runs, instances, marks, clearing, xcoms, variables, connections, pools)
+from downwind.api import accounts, metrics, oidc, openapi, v1
+from downwind.api.calls import Call
+from downwind.api.routing import ANYONE, Routes
+from downwind.api.v2 import (
+    assets,
+    audit,
+    backfills,
+    clearing,
+    connection_tests,
+    connections,
+    dags,
+    files,
+    health,
+    instances,
+    logs,
+    marks,
+    pools,
+    runs,
+    setup,
+    tasks,
+    variables,
+    why,
+    xcoms,
+)
 
-OPERATIONS = [operation for module in _MODULES for operation in module.routes.operations]
+routes = Routes("Setup", prefix="")
+
+
+@routes.get("/openapi.json", ANYONE)
+def get_openapi(call: Call) -> dict[str, Any]:
+    return _document()
+
+
+@cache
+def _document() -> dict[str, Any]:
+    return openapi.document(OPERATIONS)
+
+
+_MODULES = (
+    *(accounts, oidc, dags, files, tasks, runs, instances, logs, marks, clearing, why, xcoms, backfills, assets),
+    *(variables, connections, connection_tests, pools, audit, health, metrics, setup, v1),
+)
+
+OPERATIONS = [operation for module in _MODULES for operation in module.routes.operations] + routes.operations

@@ -26,6 +26,14 @@ def _path(text: str) -> Path:
     return Path(text).expanduser().absolute()
 
 
+def _pairs(text: str) -> list[tuple[str, str]]:
+    given = filter(str.strip, text.split(","))
+    pairs = [(name.strip(), value.strip()) for name, _, value in (pair.rpartition("=") for pair in given)]
+    if not all(name and value for name, value in pairs):
+        raise ValueError("write pairs such as data-eng=Op, between commas")
+    return pairs
+
+
 class Settings:
     # fmt: off
     database_url = Setting("downwind/database_url", optional(str), "",
@@ -113,6 +121,8 @@ class Settings:
     venv_install_method = Setting("standard/venv_install_method", one_of("auto", "pip", "uv"), "auto",
         "What builds the environment of a virtualenv task. `auto` is uv if it is on `PATH`, else pip.")
     logging_level = Setting("logging/logging_level", str.upper, "INFO", "The least level that task logs keep.")
+    json_logs = Setting("logging/json_logs", flag, "False",
+        "Whether the scheduler and the API log one JSON object to a line. Task logs stay text.")
     logs_folder = Setting("logging/base_log_folder", _path, "{home}/.downwind/logs", "Where task logs go.",
         airflow_cfg=False)
 
@@ -141,7 +151,7 @@ class Settings:
     max_request_size = Setting("downwind/max_request_size", count, "10485760",
         "The most bytes that the body of a request to the API may have.")
     default_page_size = Setting("api/fallback_page_limit", count, "50", "The rows on a page, if no limit is given.")
-    expose_config = Setting("api/expose_config", flag, "False",
+    expose_config = Setting("api/expose_config", lambda text: text == "non-sensitive-only" or flag(text), "False",
         "Whether the API shows settings to the roles Op and Admin. Secrets stay hidden.", airflow_cfg=False)
     test_connection = Setting("core/test_connection", str.lower, "Disabled",
         "`Enabled` lets the API have a worker test a Connection.")
@@ -151,7 +161,7 @@ class Settings:
     oidc_client_secret = Setting("downwind/oidc_client_secret", optional(str), "", "Its secret there.", secret=True)
     oidc_scopes = Setting("downwind/oidc_scopes", str, "openid profile email", "The scopes that it asks for.")
     oidc_groups_claim = Setting("downwind/oidc_groups_claim", str, "groups", "The claim that lists a user's groups.")
-    oidc_roles = Setting("downwind/oidc_roles", words, "",
+    oidc_roles = Setting("downwind/oidc_roles", _pairs, "",
         "Pairs such as `data-eng=Op`, between commas. A user in none of these groups is refused.")
     token_lifetime = Setting("api_auth/jwt_expiration_time", seconds, "86400", "Seconds that a login token lasts.")
     # fmt: on

@@ -12,7 +12,7 @@ from downwind.core.asks import FindAssetEvents
 from downwind.core.assets import AliasSpec, AssetEvent, AssetLink, AssetRef, AssetSpec, links
 from downwind.core.spec import DagSpec
 from downwind.store.database import Transaction, new_id
-from downwind.store.tables import asset_deliveries, asset_events, asset_links, assets, dags, runs
+from downwind.store.tables import asset_aliases, asset_deliveries, asset_events, asset_links, assets, dags, runs
 
 EVENTS = select(
     *(column for column in asset_events.c if column.name != "receipt"),
@@ -69,6 +69,11 @@ def link_dag(tx: Transaction, spec: DagSpec, *, is_new: bool) -> None:
         named += [("outlet", task.task_id, link) for link in task.outlets]
     for asset in {(link.name, link.uri): link for _, _, link in named if isinstance(link, AssetSpec)}.values():
         declare(tx, asset)
+    for alias in {link.name: link for _, _, link in named if isinstance(link, AliasSpec)}.values():
+        if not tx.execute(
+            update(asset_aliases).where(asset_aliases.c.name == alias.name), {"group": alias.group}
+        ).rowcount:
+            tx.execute(insert(asset_aliases), {"name": alias.name, "group": alias.group})
     if not is_new:
         tx.execute(delete(asset_links).where(asset_links.c.dag_id == spec.dag_id))
     rows = [{"dag_id": spec.dag_id, "role": role, "task_id": task} | _link_values(link) for role, task, link in named]

@@ -223,6 +223,8 @@ assets = _table(
     Index(None, "name", "uri", unique=True),
 )
 
+asset_aliases = _table("asset_aliases", _id(), _needed("name", Name, unique=True), _needed("group", Name))
+
 asset_links = _table(
     "asset_links",  # Where the DAGs' latest versions name an asset (by name, URI or both) or an alias.
     _id(),
@@ -278,6 +280,15 @@ connections = _table(
     Column("password", Text),  # Encrypted.
     Column("port", Integer),
     Column("extra", Text),  # Encrypted.
+)
+
+connection_tests = _table(
+    "connection_tests",
+    Column("token", Name, primary_key=True),
+    _needed("connection_id", Name),
+    _needed("state", Text),
+    Column("result_message", Prose),
+    _needed("created_at", Moment),
 )
 
 users = _table(

@@ -22,7 +22,7 @@ from downwind.store.listings.runs import counts_by_state
 
 routes = Routes("DAG")
 
-_NOT_ASKED = ("dag_id", "all_tags", "is_stale")
+NOT_ASKED = ("dag_id", "all_tags", "is_stale")
 
 
 class DAGPatchBody(Body):
@@ -66,7 +66,7 @@ def page_of(call: Call, wanted: Wanted, tags_match_mode: str, exclude_stale: boo
     return DAGS.page(call.tx, wanted)
 
 
-@routes.get("/dags", Can.READ_DAGS, listing=DAGS, without=_NOT_ASKED)
+@routes.get("/dags", Can.READ_DAGS, listing=DAGS, without=NOT_ASKED)
 def get_dags(
     call: Call,
     wanted: Wanted,
@@ -80,7 +80,7 @@ def get_dags(
     return DAGCollectionResponse([shapes.dag(call.tx, row) for row in page.rows], page.total)
 
 
-@routes.patch("/dags", Can.EDIT_DAGS, listing=DAGS, without=_NOT_ASKED)
+@routes.patch("/dags", Can.EDIT_DAGS, listing=DAGS, without=NOT_ASKED)
 def patch_dags(
     call: Call,
     wanted: Wanted,

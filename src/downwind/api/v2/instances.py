@@ -33,7 +33,7 @@ TASKS = f"{RUN}/taskInstances"
 TASK = TASKS + "/{task_id}"
 INDEX = TASK + "/{map_index}"
 
-_NOT_ASKED = ("dag_ids", "dag_run_ids", "task_ids")
+NOT_ASKED = ("dag_ids", "dag_run_ids", "task_ids")
 
 
 class TaskInstancesBatchBody(BatchBody):
@@ -95,7 +95,7 @@ def _page(call: Call, wanted: Wanted) -> TaskInstanceCollectionResponse:
     return TaskInstanceCollectionResponse(task_instances=shown, **paging(page, by_cursor=wanted.cursor is not None))
 
 
-@routes.get(TASKS, Can.READ_DAGS, listing=INSTANCES, without=_NOT_ASKED)
+@routes.get(TASKS, Can.READ_DAGS, listing=INSTANCES, without=NOT_ASKED)
 def get_task_instances(
     call: Call, dag_id: Text, dag_run_id: Text, wanted: Wanted, task_group_id: Text | None = None
 ) -> TaskInstanceCollectionResponse:
@@ -116,7 +116,7 @@ def get_task_instances_batch(
     return _page(call, wanted)
 
 
-@routes.get(f"{TASK}/listMapped", Can.READ_DAGS, listing=INSTANCES, without=_NOT_ASKED)
+@routes.get(f"{TASK}/listMapped", Can.READ_DAGS, listing=INSTANCES, without=NOT_ASKED)
 def get_mapped_task_instances(
     call: Call, dag_id: Text, dag_run_id: Text, task_id: Text, wanted: Wanted
 ) -> TaskInstanceCollectionResponse:

@@ -22,7 +22,7 @@ from downwind.core import wire
 from downwind.core.errors import Invalid, NotFound
 from downwind.core.records import RunRecord
 from downwind.core.schedules import Interval
-from downwind.core.states import RunState
+from downwind.core.states import RunState, RunType
 from downwind.store.listings.paging import Wanted
 from downwind.store.listings.runs import RUNS
 
@@ -49,11 +49,12 @@ class RunBody(Body):
         if start and end and start > end:
             raise ValueError("data_interval_start must not be after data_interval_end")
 
-    def trigger(self, call: Call, dag_id: str) -> RunRecord:
+    def trigger(self, call: Call, dag_id: str, run_type: RunType = RunType.MANUAL) -> RunRecord:
         start, end = self.data_interval_start, self.data_interval_end
         wanted = runs.Trigger(
             dag_id=dag_id,
             triggered_by="rest_api",
+            run_type=run_type,
             user=call.user.username,
             run_id=self.dag_run_id,
             logical_date=self.logical_date,
@@ -62,7 +63,9 @@ class RunBody(Body):
             conf=self.conf or {},
             note=self.note,
         )
-        return runs.trigger(call.tx, wanted)
+        record = runs.trigger(call.tx, wanted)
+        call.run_id = record.run_id
+        return record
 
 
 class DAGRunPatchBody(Body):
@@ -117,9 +120,7 @@ def get_list_dag_runs_batch(call: Call, dag_id: Text, body: DAGRunsBatchBody) ->
 
 @routes.post("/dags/{dag_id}/dagRuns", Can.TRIGGER_RUNS)
 def trigger_dag_run(call: Call, dag_id: Text, body: RunBody) -> DAGRunResponse:
-    record = body.trigger(call, dag_id)
-    call.run_id = record.run_id
-    return shapes.run(call.tx, record)
+    return shapes.run(call.tx, body.trigger(call, dag_id))
 
 
 @routes.get(RUN, Can.READ_DAGS)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sqlalchemy import RowMapping, Text, cast, false, func, select
 
@@ -20,7 +20,10 @@ from downwind.store.listings.paging import Listing
 from downwind.store.listings.runs import DATE_FILTERS
 from downwind.store.tables import dag_labels, dag_versions, past_tries, runs, task_instances, xcoms
 
-StateWord = Literal[*(state.value for state in TaskState), "no_status", "awaiting_input"]  # type: ignore[valid-type]
+if TYPE_CHECKING:
+    StateWord = str
+else:
+    StateWord = Literal[*(state.value for state in TaskState), "no_status", "awaiting_input"]
 
 _ti = task_instances.c
 _RUN_COLUMNS = runs.c["id", "dag_id", "run_id", "logical_date", "run_after"]

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from datetime import date
-from typing import Literal
 
 from sqlalchemy import Text, false, func, or_, select, type_coerce
 
-from downwind.core.states import RunState
+from downwind.core.states import RunState, RunType
 from downwind.store.backfills import BackfillRecord
 from downwind.store.database import Transaction
 from downwind.store.listings import filters as f
@@ -25,8 +24,6 @@ from downwind.store.tables import (
     runs,
     task_instances,
 )
-
-RunKind = Literal["backfill", "scheduled", "manual", "operator_triggered", "asset_triggered", "asset_materialization"]
 
 _DURATION = f.Seconds(runs.c.start_date, runs.c.end_date)
 _UPDATED = func.coalesce(runs.c.end_date, runs.c.start_date, runs.c.queued_at)
@@ -57,7 +54,7 @@ RUNS = Listing(
         "dag_id": f.equal(runs.c.dag_id),
         "dag_ids": f.among(runs.c.dag_id),
         "state": f.among(runs.c.state, RunState),
-        "run_type": f.among(runs.c.run_type, RunKind),
+        "run_type": f.among(runs.c.run_type, RunType),
         "conf_contains": f.Filter(f.Pattern, _conf_contains),
         "consuming_asset_pattern": f.Filter(f.Pattern, _consumed),
         "bundle_version": f.only(None),

@@ -13,6 +13,15 @@ _MOMENT = sa.DateTime(timezone=True).with_variant(sa.BigInteger(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "asset_aliases",
+        sa.Column("id", _ID, nullable=False),
+        sa.Column("name", _NAME, nullable=False),
+        sa.Column("group", _NAME, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="asset_aliases_pk"),
+        sa.UniqueConstraint("name", name="asset_aliases_name_unique"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "assets",
         sa.Column("id", _ID, nullable=False),
         sa.Column("name", _NAME, nullable=False),
@@ -49,6 +58,16 @@ def upgrade() -> None:
         sa.Column("subject", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="changes_pk"),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "connection_tests",
+        sa.Column("token", _NAME, nullable=False),
+        sa.Column("connection_id", _NAME, nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("result_message", sa.Text()),
+        sa.Column("created_at", _MOMENT, nullable=False),
+        sa.PrimaryKeyConstraint("token", name="connection_tests_pk"),
+        sqlite_autoincrement=False,
     )
     op.create_table(
         "connections",
