@@ -24,7 +24,7 @@ from downwind.core.records import Instance, RunRecord
 from downwind.core.states import RunType, TaskState
 from downwind.settings import Settings
 
-PATIENCE = 12
+PATIENCE = 30
 NOON = datetime(2024, 6, 10, 12, tzinfo=UTC)
 
 

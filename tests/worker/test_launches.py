@@ -8,6 +8,7 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
+from downwind.core import errands, wire
 from downwind.core.errands import RunCallback, TaskCallback
 from downwind.core.messages import Ended, Errand, ErrandDone, Progress, Stop
 from downwind.core.outcomes import Failed
@@ -228,6 +229,14 @@ def test_an_errand_that_is_sent_twice_is_done_once(shared, add):
     shared.outcome(shared.launch(path))
     log = shared.settings.logs_folder / "dag_id=d" / f"run_id={run.run_id}" / "callbacks.log"
     assert log.read_text().count("hooray") == 1
+
+
+def test_an_errand_may_concern_no_dag(shared):
+    shared.send(Errand("lookup", "", "", errands.TestConnection("nowhere")))
+    (done,) = until(lambda: [each for each in shared.heard(ErrandDone) if each.id == "lookup"])
+    passed, message = wire.decode(done.result, tuple[bool, str])
+    assert not passed
+    assert "nowhere" in message
 
 
 def test_run_as_our_own_user_changes_nothing(shared, add):

@@ -80,6 +80,15 @@ def test_a_watcher_sends_every_event_with_a_receipt_of_its_own(shared):
     shared.send(StopTrigger("watcher"))
 
 
+def test_a_watcher_that_fails_is_started_again(shared):
+    shared.write("waits.py", TRIGGERS)
+    act = "if not os.path.exists('tried'):\n    open('tried', 'w').close()\n    raise OSError('no broker')"
+    shared.send(StartTrigger("flaky", "d.py", trigger_spec("waits.Scripted", {"act": act})))
+    events = until(lambda: (seen := [e for e in shared.heard(TriggerEnded) if e.id == "flaky"])[1:] and seen)
+    assert [type(each.outcome) for each in events] == [Failed, Fired]
+    shared.send(StopTrigger("flaky"))
+
+
 def test_a_killed_triggerer_comes_back_with_its_triggers_and_goes_when_idle(worker):
     worker.write("waits.py", TRIGGERS)
     launch, stopped = defer(worker.start(), flag="release"), defer(worker, flag="never")

@@ -7,10 +7,10 @@ from functools import cache
 from time import monotonic
 
 from downwind.core.messages import Listed, Parsed, Reparse
-from downwind.settings import Settings
-from downwind.worker.discovery import Listing, Scanner
+from downwind.sdk.discovery import Listing, Scanner, ignore_syntax
+from downwind.sdk.stamps import Use, stamp
+from downwind.worker.first_start import settle_generation
 from downwind.worker.parsing import Parse
-from downwind.worker.stamps import Use, stamp
 from downwind.worker.watch import Watcher
 from downwind.worker.work import Site
 
@@ -73,9 +73,9 @@ class Catalog:
         self._scan_timer.start_within(max(_SETTLE, 4 * self._scan_seconds))
 
     def _list(self) -> Listing:
-        listing = self._scanner.scan(_ignore_syntax(self._settings))
+        listing = self._scanner.scan(ignore_syntax(self._settings))
         if listing.files and self._settings.airflow_generation is None:
-            _settle_generation(self._settings, listing)
+            settle_generation(self._settings, listing)
             self._site.parents.retire_all()
             return self._list()
         return listing
@@ -152,23 +152,3 @@ class Catalog:
         self._site.link.request(parsed, topic=parse.path)
         self._start_more()
         self._scan_timer.start_within(1 if self._running else _SETTLE)  # To watch what it read.
-
-
-def _ignore_syntax(settings: Settings) -> str:
-    return settings.ignore_file_syntax or ("regexp" if settings.default_generation == 2 else "glob")
-
-
-def _settle_generation(settings: Settings, listing: Listing) -> None:
-    """Decided once, so that a later change to the folder cannot shift the dates of DAGs that are valid in both."""
-    from downwind.compat.generation import of_folder
-
-    files = [settings.dags_folder / path for path in listing.files]
-    generation = 2 if settings.sources.airflow_file_generation == 2 else of_folder(files)
-    news = f"DAGs that are valid in both Airflow 2 and 3 will get Airflow {generation}'s meaning."
-    try:
-        settings.sources.record("airflow_generation", str(generation), "For DAGs valid in both Airflow 2 and 3.")
-        print(f"{news} Wrote airflow_generation = {generation} to {settings.sources.own_path}.", flush=True)
-    except OSError as error:
-        print(f"{news} Set DOWNWIND_AIRFLOW_GENERATION={generation} to keep it so: {error}.", flush=True)
-        os.environ["DOWNWIND_AIRFLOW_GENERATION"] = str(generation)
-    vars(settings)["airflow_generation"] = generation

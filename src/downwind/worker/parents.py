@@ -10,11 +10,11 @@ import sys
 from collections.abc import Callable, Hashable
 from time import monotonic
 
+from downwind.worker.footprint import Footprint
 from downwind.worker.loop import Action, Loop
 from downwind.worker.processes import Owner, Process, Processes
 from downwind.worker.protocol import Notice, Preload, Preloaded, Warm
 from downwind.worker.signals import describe_exit
-from downwind.worker.stamps import Footprint
 from downwind.worker.streams import Stream
 
 MOST_LIBRARY_PARENTS, LIBRARY_IDLE = 4, 60

@@ -9,10 +9,11 @@ from typing import Any
 from downwind.core.asks import GetConnection, GetVariable
 from downwind.core.messages import Parsed
 from downwind.core.records import Error
-from downwind.worker.discovery import source_of
+from downwind.sdk.discovery import source_of
+from downwind.sdk.stamps import Stamp
+from downwind.worker.footprint import Footprint
 from downwind.worker.processes import Process
 from downwind.worker.protocol import Describe, Described, Load, Loaded, Notice, Question
-from downwind.worker.stamps import Footprint, Stamp
 from downwind.worker.streams import Stream
 from downwind.worker.tracebacks import full_text
 from downwind.worker.work import Site, Work

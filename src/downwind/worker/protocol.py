@@ -10,7 +10,7 @@ from msgspec import Raw, Struct
 
 from downwind.core.messages import Errand, Launch, Progress, StartTrigger, StopTrigger
 from downwind.core.records import Error
-from downwind.worker.stamps import Footprint
+from downwind.worker.footprint import Footprint
 
 
 class _Message(Struct, tag=True, omit_defaults=True):
@@ -35,7 +35,7 @@ class Become(_Message):
 
 
 class Load(_Message):
-    """Execute a DAG file. The ids are its parsing context."""
+    """Execute a DAG file. The ids are its parsing context. With no path, only plugins are loaded."""
 
     path: str
     observe: bool = False

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import signal
 import socket
-import sys
 from collections import OrderedDict
 from time import monotonic
 
@@ -16,9 +15,6 @@ from downwind.worker.errands import Errands
 from downwind.worker.launches import Attempt
 from downwind.worker.link import Link
 from downwind.worker.loop import Loop
-from downwind.worker.parents import Parents
-from downwind.worker.processes import Processes
-from downwind.worker.tags import Tags
 from downwind.worker.triggers import Triggers
 from downwind.worker.work import Site
 
@@ -36,10 +32,8 @@ class Supervisor:
         loop = Loop()
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.on_signal(number, self._on_stop_signal)
-        processes = Processes(loop, Tags(settings.state_folder / "worker.lock"))
-        may_fork = sys.platform == "linux" and not settings.fresh_interpreters
         link = Link(loop, settings.worker_socket, self._hello, self._obey)
-        self._site = Site(settings, loop, link, processes, Parents(processes, settings.import_timeout, may_fork))
+        self._site = Site.build(settings, loop, link, settings.state_folder / "worker.lock")
         self._catalog = Catalog(self._site)
         self._errands = Errands(self._site)
         self._triggers = Triggers(self._site)
@@ -68,7 +62,7 @@ class Supervisor:
         match order:
             case Launch():
                 self._launch(order)
-            case Stop(launch_id, reason) if launch_id in self._attempts:
+            case Stop(launch_id, reason) if launch_id in self._attempts and not self._attempts[launch_id].is_over:
                 self._attempts[launch_id].stop(reason, self._site.settings.kill_grace)
             case Errand() if not self._is_stopping:
                 self._errands.add(order)

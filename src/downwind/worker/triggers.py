@@ -24,6 +24,7 @@ IDLE = 5
 _STRIKES = 3
 _FORGIVEN_AFTER = 600
 _RESTART_DELAY = 0.1
+_LONGEST_REST = 60
 
 
 @dataclass
@@ -34,6 +35,8 @@ class _Wait:
     strikes: int = 0
     """The triggerers that lately died with it inside."""
     struck_at: float = 0
+    failures: int = 0
+    """Of a watcher, since its last event."""
 
 
 class Triggers:
@@ -58,9 +61,13 @@ class Triggers:
     def report(self, wait: _Wait, outcome: TriggerOutcome, waiter: tuple[Stream, int] | None = None) -> None:
         order = wait.order
         wait.has_ended = order.instance is not None or isinstance(outcome, Failed)
+        if not isinstance(outcome, Failed):
+            wait.failures = 0
 
         def recorded(_: Reply) -> None:
-            if wait.has_ended and self.waits.get(order.id) is wait:
+            if order.instance is None and isinstance(outcome, Failed):
+                self.site.loop.timer(self._revive, wait).start(min(2.0**wait.failures, _LONGEST_REST))
+            elif wait.has_ended and self.waits.get(order.id) is wait:
                 del self.waits[order.id]
             if waiter:
                 waiter[0].send(Reply(waiter[1]))
@@ -90,6 +97,13 @@ class Triggers:
             self.report(orphans[0], Failed(Error("TriggerError", f"Each triggerer that ran this trigger {cause}.")))
         else:
             self.site.loop.timer(self._rehouse, orphans).start(_RESTART_DELAY)
+
+    def _revive(self, failed: _Wait) -> None:
+        """A watcher is needed for as long as its asset is, so one that fails is tried again, ever less often."""
+        if self.waits.get(failed.order.id) is failed:
+            wait = self.waits[failed.order.id] = _Wait(failed.order, failures=min(failed.failures + 1, 16))
+            wait.strikes, wait.struck_at = failed.strikes, failed.struck_at
+            self._rehouse([wait])
 
     def _rehouse(self, orphans: list[_Wait]) -> None:
         orphans = [wait for wait in orphans if self.waits.get(wait.order.id) is wait]

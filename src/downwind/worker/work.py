@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import pwd
 import signal
+import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import msgspec
 
@@ -15,14 +17,15 @@ from downwind.core.errors import Invalid
 from downwind.core.messages import Reply
 from downwind.core.records import Error
 from downwind.settings import Settings
+from downwind.worker.footprint import Footprint
 from downwind.worker.link import Link
 from downwind.worker.loop import Loop
 from downwind.worker.parents import Parents, RunParent
 from downwind.worker.processes import Owner, Process, Processes
 from downwind.worker.protocol import Become, Load, Loaded, Notice, Question
 from downwind.worker.signals import describe_exit
-from downwind.worker.stamps import Footprint
 from downwind.worker.streams import Stream
+from downwind.worker.tags import Tags
 from downwind.worker.tracebacks import DUMP_SIGNAL, dumped_traceback
 
 _STARTS, _RESTART_DELAY = 8, 0.05
@@ -39,6 +42,12 @@ class Site:
     link: Link
     processes: Processes
     parents: Parents
+
+    @classmethod
+    def build(cls, settings: Settings, loop: Loop, link: Link, lock_file: Path) -> Site:
+        processes = Processes(loop, Tags(lock_file))
+        may_fork = sys.platform == "linux" and not settings.fresh_interpreters
+        return cls(settings, loop, link, processes, Parents(processes, settings.import_timeout, may_fork))
 
     def relay(self, question: Question, line: Stream, launch_id: str | None = None) -> AnyAsk | None:
         """Pass an agent's question to the scheduler, and the answer back."""
@@ -160,7 +169,7 @@ class DagWork(Work):
             self.on_output(parent.load_output)
             return
         known = parents.footprint(self.path) or Footprint()
-        if parents.may_fork and not self._user and not known.impurity:
+        if parents.may_fork and self.path and not self._user and not known.impurity:
             self._has_claim = parents.claim(self.path, otherwise=self.start)
             if not self._has_claim:
                 return

@@ -12,8 +12,6 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 from weakref import WeakKeyDictionary
 
-from msgspec import Raw
-
 from downwind.core import wire
 from downwind.core.asks import Ask, answer_type
 from downwind.core.messages import Progress, Reply
@@ -25,10 +23,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _CHUNK = 1 << 16
-
-
-def as_raw(value: object) -> Raw:
-    return Raw(wire.encode(value))
 
 
 def _orphaned() -> NoReturn:
@@ -137,11 +131,11 @@ class AgentChannel:
 
     def ask(self, question: Ask[T]) -> T:
         self.questions += 1
-        return _answer(question, self.call(Question(as_raw(question))))
+        return _answer(question, self.call(Question(wire.raw(question))))
 
     async def ask_async(self, question: Ask[T]) -> T:
         self.questions += 1
-        return _answer(question, await self.call_async(Question(as_raw(question))))
+        return _answer(question, await self.call_async(Question(wire.raw(question))))
 
     def mask(self, secrets: Sequence[str]) -> None:
         self.call(Mask(tuple(secret.encode(errors="backslashreplace").decode() for secret in secrets)))

@@ -14,12 +14,14 @@ import signal
 import socket
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
 from downwind.worker import tags
 from downwind.worker.agent import residue
 from downwind.worker.agent.channel import AgentChannel
+from downwind.worker.agent.hot_pages import HotPages
 from downwind.worker.protocol import Born, ChildExited
 from downwind.worker.signals import SignalPipe
 
@@ -45,6 +47,7 @@ class Brood:
     """The children of an agent that has become a parent. Only a parent can learn how they ended."""
 
     def __init__(self, channel: AgentChannel) -> None:
+        self.hot_pages = HotPages()
         self._channel = channel
         self._handler = signal.getsignal(signal.SIGCHLD)
         self._signals = SignalPipe()
@@ -76,6 +79,7 @@ class Brood:
             with suppress(OSError):  # Both do it, so that neither can be too late.
                 os.setpgid(child, child)
             if child == 0:
+                self.hot_pages.copy()
                 self._become_child(control, output)
                 return True
         tags.wear(own_tag)
@@ -122,7 +126,7 @@ def flush() -> None:
             stream.flush()  # type: ignore[union-attr]
 
 
-def exit_as_a_script(code: int = 0) -> NoReturn:
+def exit_as_a_script(code: int = 0, last: Callable[[], object] | None = None) -> NoReturn:
     """Do what the interpreter does at its end, short of tearing down objects that mostly belong to our parent."""
     try:
         threading._shutdown()  # type: ignore[attr-defined]
@@ -131,6 +135,8 @@ def exit_as_a_script(code: int = 0) -> NoReturn:
         for file in [each for each in gc.get_objects() if type(each) in _BUFFERED]:
             with suppress(OSError, ValueError):
                 file.flush()
+        if last:
+            last()
     finally:
         os._exit(code)
 

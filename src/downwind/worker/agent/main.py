@@ -11,14 +11,11 @@ from contextlib import nullcontext, suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, NoReturn
 
-import msgspec
-
 from downwind.compat import finder
 from downwind.core import wire
 from downwind.core.messages import NULL, Errand, Launch
 from downwind.core.outcomes import Failed, Outcome
 from downwind.core.records import Error
-from downwind.core.spec import DagSpec
 from downwind.sdk import channel as sdk_channel
 from downwind.sdk import errands, loading, log, plugins, policies, runner
 from downwind.sdk.config import settings
@@ -26,7 +23,8 @@ from downwind.sdk.describe import describe
 from downwind.sdk.failures import error_of
 from downwind.worker import protocol
 from downwind.worker.agent import lifecycle, origins, residue, signs, warming
-from downwind.worker.agent.channel import AgentChannel, as_raw
+from downwind.worker.agent.channel import AgentChannel
+from downwind.worker.agent.hot_pages import HotPages
 from downwind.worker.agent.observer import Observer
 from downwind.worker.protocol import Born, Described, Done, Finished, Load, Loaded, Preloaded
 from downwind.worker.tracebacks import DUMP_SIGNAL, load_error
@@ -41,7 +39,7 @@ def main(tag: int, file_limit: int) -> NoReturn:
     finder.install()
     log.configure()
     origins.distrust_cached_bytecode()
-    warming.import_common_modules()
+    warming.prepare_for_forks()
     loading.prepare_path(settings())
     sdk_channel.connect(channel)
     gc.freeze()
@@ -58,6 +56,8 @@ class Agent:
         self._channel = channel
         self._common = frozenset(sys.modules)
         self._brood: lifecycle.Brood | None = None
+        self._hot_pages: HotPages | None = None
+        """Our parent's."""
         self._user: str | None = None
         self._path = ""
         self._dags: dict[str, DAG] = {}
@@ -69,10 +69,10 @@ class Agent:
                 case protocol.Fork(tag):
                     self._brood = self._brood or lifecycle.Brood(self._channel)
                     if self._brood.fork(tag):
-                        self._brood = None
+                        self._hot_pages, self._brood = self._brood.hot_pages, None
                 case Launch() as launch:
                     self._run(launch)
-                    lifecycle.exit_as_a_script()
+                    self._exit()
                 case Errand() as errand:
                     self._say_last(self._perform(errand))
                 case protocol.Describe():
@@ -103,7 +103,10 @@ class Agent:
     def _say_last(self, notice: object) -> NoReturn:
         lifecycle.flush()
         self._channel.say(notice)
-        lifecycle.exit_as_a_script()
+        self._exit()
+
+    def _exit(self) -> NoReturn:
+        lifecycle.exit_as_a_script(last=self._hot_pages.learn if self._hot_pages else None)
 
     def _preload(self, modules: tuple[str, ...]) -> None:
         descriptors = residue.open_descriptors()
@@ -126,7 +129,7 @@ class Agent:
                 lifecycle.become(self._user)
             with context, observer.watching() if observer else nullcontext():
                 plugins.load()
-                loaded = loading.load_file(file)
+                loaded = loading.load_file(file) if load.path else loading.LoadedFile()
             self._dags, self._errors = loaded.dags, list(loaded.errors)
         except BaseException as exception:
             error = load_error(exception)
@@ -143,15 +146,10 @@ class Agent:
         specs = []
         for dag_id, dag in self._dags.items():
             try:
-                spec = as_raw(describe(dag))
-                wire.decode(spec, DagSpec)
-            except msgspec.ValidationError as error:
-                self._errors.append(f"The DAG {dag_id!r} has an argument of the wrong type. {error}")
+                specs.append(describe(dag))
             except Exception as error:
                 self._errors.append(f"In the DAG {dag_id!r}:\n{load_error(error).traceback.rstrip()}")
-            else:
-                specs.append(spec)
-        return Described(as_raw(specs), tuple(self._errors))
+        return Described(wire.raw(specs), tuple(self._errors))
 
     def _run(self, launch: Launch) -> None:
         dag, pid = self._dags.get(launch.run.dag_id), os.getpid()
@@ -162,7 +160,7 @@ class Agent:
             nonlocal has_errand
             _exit_unless(pid)
             lifecycle.flush()
-            finished = Finished(as_raw(outcome), waits=task is not None and bool(runner.events_of(task)))
+            finished = Finished(wire.raw(outcome), waits=task is not None and bool(runner.events_of(task)))
             if not finished.waits:
                 self._channel.say(finished)
                 return None
@@ -180,10 +178,10 @@ class Agent:
             self._say_last(Done(NULL))
 
     def _perform(self, errand: Errand) -> Done:
-        if errand.dag_id not in self._dags:
+        if errand.path and errand.dag_id not in self._dags:
             return Done(NULL, self._missing(errand.dag_id))
         try:
-            return Done(as_raw(errands.perform(self._dags[errand.dag_id], errand.job)))
+            return Done(wire.raw(errands.perform(self._dags.get(errand.dag_id), errand.job)))
         except BaseException as exception:
             return Done(NULL, error_of(exception))
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import builtins
 import os
 import sys
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import source_from_cache
@@ -16,10 +17,11 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any, Literal
 
+from downwind.sdk.stamps import Use, stamp
 from downwind.worker.agent import residue, signs
 from downwind.worker.agent.origins import STANDARD_LIBRARY, is_users
 from downwind.worker.agent.signs import FUNCTION_NAMES, Impurity
-from downwind.worker.stamps import Footprint, Read, Use, stamp
+from downwind.worker.footprint import Footprint, Read
 
 Actor = Literal["user", "importer", "loader"]
 """On whose behalf something is done: the user's code, the import system, or the SDK before and after the file."""
@@ -38,6 +40,7 @@ class Observer:
         self._reads = {file: _read(file, "code") for file in map(str, files)}
         self._impurities: dict[Impurity, None] = {}
         self._libraries: dict[str, None] = {}
+        self._reached: tuple[str, int] | None = None
         self._may_preload = True
         self._path = list(sys.path)
         self._numpy_state = residue.numpy_random_state()
@@ -82,6 +85,7 @@ class Observer:
             tuple(self._libraries),
             next((impurity.reason for impurity in self._impurities), None),
             any(impurity.is_volatile for impurity in self._impurities),
+            self._reached,
         )
 
     def _profile(self, frame: FrameType, event: str, function: Any) -> None:
@@ -148,7 +152,10 @@ class Observer:
         elif event in _SURROUNDINGS:
             self._may_preload = False
         else:
-            self.note(signs.AUDIT_EVENTS.get(event, signs.WROTE))
+            self.note(impurity := signs.AUDIT_EVENTS.get(event, signs.WROTE))
+            if impurity is signs.OUTSIDE and self._reached is None:
+                places = ((each.f_code.co_filename, line) for each, line in traceback.walk_stack(frame))
+                self._reached = next(place for place in places if is_users(place[0]))
 
     def _on_read(self, frame: FrameType, target: object, use: Use) -> None:
         actor = _actor(frame)

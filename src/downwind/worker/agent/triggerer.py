@@ -12,13 +12,14 @@ from contextvars import ContextVar
 from functools import partial
 from typing import NoReturn
 
+from downwind.core import wire
 from downwind.core.messages import StartTrigger, StopTrigger
 from downwind.core.outcomes import TriggerOutcome
 from downwind.sdk import plugins
 from downwind.sdk.config import settings
 from downwind.sdk.trigger_runner import STOPPED_BY_USER, run_trigger
 from downwind.worker.agent import origins
-from downwind.worker.agent.channel import AgentChannel, as_raw
+from downwind.worker.agent.channel import AgentChannel
 from downwind.worker.protocol import Beat, TriggerGone, TriggerLog, TriggerResult
 
 _current: ContextVar[_Voice | None] = ContextVar("trigger", default=None)
@@ -88,7 +89,7 @@ class _Triggerer:
 
         async def emit(outcome: TriggerOutcome) -> None:
             voice.finish()
-            await self._channel.call_async(TriggerResult(order.id, as_raw(outcome)))
+            await self._channel.call_async(TriggerResult(order.id, wire.raw(outcome)))
 
         try:
             await run_trigger(order, emit)

@@ -7,7 +7,7 @@ import sys
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from downwind.worker.stamps import Stamp
+from downwind.sdk.stamps import Stamp
 
 IGNORE_FILE = ".airflowignore"
 

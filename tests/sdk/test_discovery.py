@@ -2,7 +2,7 @@ import zipfile
 
 import pytest
 
-from downwind.worker.discovery import Scanner
+from downwind.sdk.discovery import Scanner
 
 DAG = "from airflow import DAG"
 

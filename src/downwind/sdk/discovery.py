@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Literal
 
 from downwind.core.names import might_hold_dags
-from downwind.worker.ignore import IGNORE_FILE, Rule, is_ignored, read_rules
-from downwind.worker.stamps import Stamp, stamp
+from downwind.sdk.ignore import IGNORE_FILE, Rule, is_ignored, read_rules
+from downwind.sdk.stamps import Stamp, stamp
+from downwind.settings import Settings
 
 
 @dataclass
@@ -24,6 +25,10 @@ class Listing:
     folders: list[str] = field(default_factory=list)
 
 
+def ignore_syntax(settings: Settings) -> str:
+    return settings.ignore_file_syntax or ("regexp" if settings.default_generation == 2 else "glob")
+
+
 class Scanner:
     """Reads a file only when it has changed since the last scan."""
 
@@ -32,13 +37,13 @@ class Scanner:
         self._safe_mode = safe_mode
         self._last = Listing()
 
-    def scan(self, ignore_syntax: str) -> Listing:
+    def scan(self, syntax: str) -> Listing:
         listing = Listing()
         seen: set[Stamp] = set()
         # Links wait until the real folders are done, so that a folder reached both ways goes by its own name.
         pending: list[tuple[str, tuple[Rule, ...]]] = [("", ())]
         for folder, rules in pending:
-            self._walk(folder, rules, ignore_syntax, listing, seen, pending)
+            self._walk(folder, rules, syntax, listing, seen, pending)
         self._last = listing
         return listing
 

@@ -1,0 +1,24 @@
+"""Telling whether a file has changed without reading it."""
+
+from __future__ import annotations
+
+import os
+import stat
+from typing import Literal
+
+Use = Literal["code", "data", "presence"]
+"""A file was executed; a file or folder was read; or its name was looked up."""
+
+Stamp = tuple[int, ...]
+"""Empty for something that does not exist."""
+
+
+def stamp(path: str, use: Use = "code") -> Stamp:
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return ()
+    if use == "presence" and stat.S_ISDIR(found.st_mode):
+        return (found.st_ino,)
+    # The change time tells even of an edit that keeps the size and restores the modification time.
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
