@@ -291,6 +291,13 @@ connection_tests = _table(
     _needed("created_at", Moment),
 )
 
+imported = _table(
+    "imported",  # How an import from Airflow left each thing, so that the next can tell what was changed here since.
+    Column("kind", Name, primary_key=True),
+    Column("name", Name, primary_key=True),
+    _needed("fingerprint", Text),
+)
+
 users = _table(
     "users",
     Column("username", Name, primary_key=True),

@@ -125,6 +125,14 @@ def upgrade() -> None:
         sqlite_autoincrement=False,
     )
     op.create_table(
+        "imported",
+        sa.Column("kind", _NAME, nullable=False),
+        sa.Column("name", _NAME, nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("kind", "name", name="imported_pk"),
+        sqlite_autoincrement=False,
+    )
+    op.create_table(
         "leadership",
         sa.Column("fence", _ID, autoincrement=False, nullable=False),
         sa.Column("holder", sa.Text()),
