@@ -269,7 +269,7 @@ def test_which_day_a_daily_schedule_means(new_engine, imports, keyword, cron_int
     today = datetime.fromisoformat(run.record["run_after"]).date()
     assert datetime.now(UTC).date() - today <= timedelta(days=1)
     assert run.xcom("day") == f"{today - timedelta(days=days_back)} {today}"
-    assert f'"generation": {generation}' in engine.cli("dags", "list", "-o", "json").stdout
+    assert f'"generation": "{generation}"' in engine.cli("dags", "list", "-o", "json").stdout
 
 
 def test_an_edit_that_would_shift_the_day_holds_the_schedule_until_confirmed(engine):

@@ -40,7 +40,7 @@ with DAG("in_turn", {DAYS}, max_active_runs=1):
 
 
 def test_a_schedule_of_one_second_does_not_drift_and_stops_when_paused(engine):
-    engine.add("seconds", HEAD + 'DAG("seconds", schedule=timedelta(seconds=1), start_date=datetime.fromtimestamp(0))')
+    engine.add("seconds", HEAD + 'dag = DAG("seconds", schedule=timedelta(seconds=1), start_date=datetime.fromtimestamp(0))')
     moments = [datetime.fromisoformat(run.record["run_after"]) for run in engine.wait_for_runs("seconds", 4)]
     engine.api("PATCH", "/dags/seconds", {"is_paused": True})
     gaps = [later - earlier for earlier, later in pairwise(moments)]
@@ -51,7 +51,7 @@ def test_a_schedule_of_one_second_does_not_drift_and_stops_when_paused(engine):
 
 
 def test_a_date_that_was_run_by_hand_is_passed_over_and_a_deleted_one_is_not_run_again(engine):
-    engine.add("passed", HEAD + f'DAG("passed", {DAYS}, is_paused_upon_creation=True)')
+    engine.add("passed", HEAD + f'dag = DAG("passed", {DAYS}, is_paused_upon_creation=True)')
     engine.trigger("passed", dag_run_id="by_hand", logical_date="2024-01-02T00:00:00Z")
     engine.api("PATCH", "/dags/passed", {"is_paused": False})
     runs = engine.wait_for_runs("passed", 3)
@@ -81,7 +81,7 @@ with DAG("failing", {DAYS}, max_active_runs=1, max_consecutive_failed_dag_runs=2
 
 def test_a_users_timetable_is_asked_in_a_worker(engine):
     source = (
-        'DAG("odd", schedule=OddDays(), start_date=datetime(2024, 1, 1), end_date=datetime(2024, 1, 6), catchup=True)'
+        'dag = DAG("odd", schedule=OddDays(), start_date=datetime(2024, 1, 1), end_date=datetime(2024, 1, 6), catchup=True)'
     )
     engine.add("odd", HEAD + TIMETABLE + source)
     assert days(engine.wait_for_runs("odd", 3)) == ["2024-01-01", "2024-01-03", "2024-01-05"]
@@ -94,7 +94,7 @@ def test_a_users_timetable_is_asked_in_a_worker(engine):
 
 
 def test_a_timetable_that_raises_is_a_warning(engine):
-    engine.add("raises", HEAD + TIMETABLE + 'DAG("raises", schedule=OddDays(), start_date=datetime(2024, 1, 1))')
+    engine.add("raises", HEAD + TIMETABLE + 'dag = DAG("raises", schedule=OddDays(), start_date=datetime(2024, 1, 1))')
     (warning,) = until(lambda: engine.get("/dagWarnings", dag_id="raises")["dag_warnings"])
     assert "TypeError" in warning["message"]
 
@@ -125,7 +125,7 @@ def test_a_watcher_starts_a_run_for_each_event(engine):
 from airflow.providers.standard.triggers.file import FileDeleteTrigger
 from airflow.sdk import AssetWatcher
 watcher = AssetWatcher(name="flag", trigger=FileDeleteTrigger(str(SCRATCH / "flag"), poke_interval=0.05))
-DAG("watching", schedule=[Asset("flagged", watchers=[watcher])])
+dag = DAG("watching", schedule=[Asset("flagged", watchers=[watcher])])
 """
     engine.add("watching", HEAD + source)
     for count in (1, 2):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import os
+import select
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from sqlalchemy import URL, Connection, Engine, Executable, StaticPool, Table, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, DisconnectionError
 
 from downwind.core.errors import Unusable
 from downwind.settings import Settings
@@ -166,6 +167,7 @@ class Postgres(Backend):
             max_overflow=20,
             use_native_hstore=False,
         )
+        event.listen(self.engine, "checkout", _discard_if_hung_up)
 
     def writing(self) -> contextlib.AbstractContextManager[Connection]:
         return self.engine.begin()
@@ -233,6 +235,14 @@ def _driver(connection: Connection) -> Any:
 def _configure_sqlite(connection: Any, _: object) -> None:
     connection.execute("PRAGMA synchronous = FULL")  # Anything less can undo a commit when the power fails.
     connection.execute("PRAGMA foreign_keys = ON")
+
+
+def _discard_if_hung_up(connection: Any, *_: object) -> None:
+    """An idle connection has something to read only if the server has gone. Asking it would cost a round trip."""
+    poll = select.poll()
+    poll.register(connection.fileno(), select.POLLIN)
+    if poll.poll(0):
+        raise DisconnectionError
 
 
 def _refuse_network_folder(folder: Path) -> None:
