@@ -89,3 +89,18 @@ def test_a_paused_dag_finishes_what_is_running_and_starts_nothing():
     table.board.set_closed("dag", None)
     table.step()
     assert table.running == ["c"]
+
+
+def test_what_follows_a_task_waits_a_moment_for_its_callbacks():
+    table = Table()
+    calling = {"events": ("success",)}
+    tasks = [task("a", **calling), task("noop", "a", is_noop=True), task("b", "noop", **calling), task("c", "b")]
+    run = table.start(dag(*tasks))
+    table.end("a")
+    assert (table.running, why(table, run, "b")) == ([], str(reasons.callback("a")))
+    table.board.callback_waits.end(table.callbacks[0].instance.launch_id)
+    table.step()
+    table.end("b")
+    assert table.running == []
+    table.step(seconds=3)
+    assert table.running == ["c"]

@@ -8,10 +8,11 @@ from datetime import timedelta
 from downwind.actions.dags import closure
 from downwind.core.asks import FindRuns
 from downwind.core.board import Board
+from downwind.core.errands import TaskCallback
 from downwind.core.journal import Journal
 from downwind.core.run import Run
 from downwind.core.states import RunState
-from downwind.store import dags, pools, runs
+from downwind.store import dags, errands, pools, runs
 from downwind.store.dags import DagRecord
 from downwind.store.database import Transaction
 
@@ -29,6 +30,10 @@ def load(tx: Transaction, new_id: Callable[[], str] = str) -> Board:
         board.add(runs.load(tx, record, board.journal))
     for dag_id in list(board.runs_of):
         link_past(tx, board, dag_id)
+    for job in (errand.job for errand in errands.pending(tx)):
+        if isinstance(job, TaskCallback) and job.run.id in board.runs:
+            board.callback_waits.begin(board.runs[job.run.id].graph, job)
+    board.callback_waits.expire(tx.now)
     return board
 
 

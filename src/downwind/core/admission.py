@@ -15,7 +15,9 @@ from downwind.core.records import Instance, PoolRecord
 from downwind.core.run import Run
 from downwind.core.states import LAUNCHED, TaskState
 
-Kind = Literal["open", "pool", "max_active_tasks", "max_active_tis_per_dag", "max_active_tis_per_dagrun", "parallelism"]
+Kind = Literal[
+    "open", "callback", "pool", "max_active_tasks", "max_active_tis_per_dag", "max_active_tis_per_dagrun", "parallelism"
+]
 Limit = tuple[Kind, str]
 _EVERYTHING: Limit = ("parallelism", "")
 
@@ -43,6 +45,7 @@ class Admission:
         self.pools: Mapping[str, PoolRecord] = {}
         self.closed: dict[str, Reason] = {}
         """DAGs that may start nothing, and why."""
+        self._behind_callbacks: dict[Limit, list[str]] = {}
         self._used: Counter[Limit] = Counter()
         self._held: dict[Instance, tuple[Run, list[Claim]]] = {}
         self._waiting: dict[Instance, _Ready] = {}
@@ -62,6 +65,19 @@ class Admission:
             self.closed[dag_id] = reason
         elif self.closed.pop(dag_id, None):
             self._unpark_all(("open", dag_id))
+
+    def hold(self, run: int, task_ids: Iterable[str], caller: str) -> None:
+        """Keep these tasks back until they are released, because the callbacks of `caller` are running."""
+        for task_id in task_ids:
+            self._behind_callbacks.setdefault(("callback", f"{run} {task_id}"), []).append(caller)
+
+    def release(self, run: int, task_ids: Iterable[str], caller: str) -> None:
+        for task_id in task_ids:
+            limit: Limit = ("callback", f"{run} {task_id}")
+            self._behind_callbacks[limit].remove(caller)
+            if not self._behind_callbacks[limit]:
+                del self._behind_callbacks[limit]
+                self._unpark_all(limit)
 
     def observe(self, run: Run, instance: Instance) -> None:
         """Bring the books in line with an instance's state."""
@@ -104,20 +120,30 @@ class Admission:
         if claim is None:
             return None
         (kind, name), size = claim.limit, int(claim.size)
-        holders = {
-            f"{holder.record.dag_id}.{held.task_id}" + (f"[{held.map_index}]" if held.map_index >= 0 else "")
-            for held, (holder, claims) in self._held.items()
-            if any(other.limit == claim.limit for other in claims)
-        }
         if kind == "open":
             return self.closed[name]
-        if kind != "pool":
-            return reasons.full("Task Concurrency", kind, size, holders, f"Wait for one to end, or raise {kind}.")
-        if name not in self.pools:
+        if kind == "callback":
+            return reasons.callback(self._behind_callbacks[claim.limit][0])
+        if kind == "pool" and name not in self.pools:
             return reasons.missing_pool(name)
-        if size < claim.amount:
+        if kind == "pool" and size < claim.amount:
             return reasons.small_pool(name, size, claim.amount)
-        return reasons.full("Pool Slots Available", f"Its pool {name!r}", size, holders, "Give the pool more slots.")
+        holders = self._holders(claim.limit)
+        if kind == "pool":
+            title, limit, remedy = "Pool Slots Available", f"Its pool {name!r}", "Give the pool more slots."
+        else:
+            title, limit, remedy = "Task Concurrency", kind, f"Wait for one to end, or raise {kind}."
+        return reasons.full(title, limit, size, holders, remedy, by_sensors=all(holders.values()))
+
+    def _holders(self, limit: Limit) -> dict[str, bool]:
+        """The name of each instance that takes up some of a limit, and whether it is a sensor that holds a process."""
+        holders = {}
+        for held, (run, claims) in self._held.items():
+            if any(claim.limit == limit for claim in claims):
+                task, index = run.graph.tasks.get(held.task_id), f"[{held.map_index}]" if held.map_index >= 0 else ""
+                is_poking = task is not None and task.is_sensor and held.state in LAUNCHED
+                holders[f"{run.record.dag_id}.{held.task_id}{index}"] = is_poking
+        return holders
 
     def _claims(self, run: Run, instance: Instance) -> list[Claim]:
         """What an instance takes up. A deferred one has no process, and only some limits count it."""
@@ -143,6 +169,9 @@ class Admission:
     def _unmet(self, run: Run, instance: Instance) -> Claim | None:
         if run.record.dag_id in self.closed:
             return Claim(("open", run.record.dag_id), 0)
+        limit: Limit = ("callback", f"{run.record.id} {instance.task_id}")
+        if limit in self._behind_callbacks:
+            return Claim(limit, 0)
         return next((claim for claim in self._claims(run, instance) if not self._fits(claim)), None)
 
     def _fits(self, claim: Claim) -> bool:

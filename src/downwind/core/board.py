@@ -11,6 +11,8 @@ from msgspec.structs import replace
 
 from downwind.core import flow, reasons, tries
 from downwind.core.admission import Admission
+from downwind.core.callback_waits import CallbackWaits
+from downwind.core.errands import TaskCallback
 from downwind.core.graph import Graph
 from downwind.core.journal import Journal, Key, launch_prefix
 from downwind.core.messages import Launch, Order, Progress, StartTrigger, Stop, StopTrigger
@@ -31,6 +33,7 @@ class Board:
         self.journal = Journal()
         self.orders: list[Order] = []
         self.admission = Admission(parallelism)
+        self.callback_waits = CallbackWaits(self.admission)
         self.paths: dict[str, str] = {}
         """The file of each DAG."""
         self.runs: dict[int, Run] = {}
@@ -92,7 +95,11 @@ class Board:
     def end_launch(self, launch_id: str, outcome: Outcome, at: datetime) -> None:
         """A report of any launch but an instance's latest is late, and changes nothing."""
         if place := self.launches.pop(launch_id, None):
+            known = len(self.journal.callbacks)
             tries.end(*place, outcome, at, self._retry_cap)
+            for job, _ in self.journal.callbacks[known:]:
+                if isinstance(job, TaskCallback):
+                    self.callback_waits.begin(place[0].graph, job)
             self._catch_up(place[0])
 
     def end_wait(self, trigger_id: str, outcome: TriggerOutcome, now: datetime) -> None:
@@ -118,7 +125,8 @@ class Board:
 
     @property
     def next_due(self) -> datetime | None:
-        return self._timers[0][0] if self._timers else None
+        times = (self._timers[0][0] if self._timers else None, self.callback_waits.next_due)
+        return min(filter(None, times), default=None)
 
     @property
     def is_unsettled(self) -> bool:
@@ -127,6 +135,7 @@ class Board:
     def settle(self, now: datetime) -> list[Run]:
         """Do all that follows from the events so far. Returns the runs that ended, or have just gone idle."""
         self._fire_timers(now)
+        self.callback_waits.expire(now)
         halted = []
         while self._touched:
             _, run = self._touched.popitem()

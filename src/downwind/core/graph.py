@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from graphlib import TopologicalSorter
 
@@ -61,10 +61,14 @@ class Graph:
         return {task: parents for task, parents in found.items() if parents}
 
     def ancestors(self, task_ids: Iterable[str]) -> set[str]:
-        return _reach(task_ids, self.upstream)
+        return _reach(task_ids, self.upstream.__getitem__)
 
     def descendants(self, task_ids: Iterable[str]) -> set[str]:
-        return _reach(task_ids, self.downstream)
+        return _reach(task_ids, self.downstream.__getitem__)
+
+    def next_with_work(self, task_id: str) -> set[str]:
+        """The tasks directly below one, and those beyond any of them that needs no process."""
+        return _reach([task_id], lambda at: self.downstream[at] if at == task_id or self.tasks[at].is_noop else ())
 
     def teardowns_of(self, setup: str) -> list[str]:
         return [child for child in self.downstream[setup] if self.tasks[child].is_teardown]
@@ -155,7 +159,7 @@ class Graph:
     def restricted(self, task_ids: Iterable[str]) -> Graph:
         """The graph of only these tasks and those that they are mapped over, each still after those it followed."""
         kept = set(task_ids) & self.tasks.keys()
-        kept |= _reach(kept, {task_id: list(sources(self.length.get(task_id))) for task_id in self.tasks})
+        kept |= _reach(kept, lambda task_id: sources(self.length.get(task_id)))
         nearest: dict[str, set[str]] = {}
         for task_id in self.order:
             nearest[task_id] = {far for up in self.upstream[task_id] for far in ({up} if up in kept else nearest[up])}
@@ -164,11 +168,11 @@ class Graph:
         return Graph(replace(self.spec, tasks=cut), self.version_id)
 
 
-def _reach(starts: Iterable[str], edges: Mapping[str, Collection[str]]) -> set[str]:
+def _reach(starts: Iterable[str], edges: Callable[[str], Iterable[str]]) -> set[str]:
     found: set[str] = set()
     frontier = list(starts)
     while frontier:
-        fresh = set(edges[frontier.pop()]) - found
+        fresh = set(edges(frontier.pop())) - found
         found |= fresh
         frontier += fresh
     return found

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import shlex
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -21,6 +22,13 @@ def listed(names: Collection[str], most: int = 5) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
 
+def suggestion(text: str, known: Iterable[str]) -> str:
+    """A sentence to add to a message about a mistyped name, or nothing."""
+    from difflib import get_close_matches
+
+    return "".join(f" Did you mean {near!r}?" for near in get_close_matches(text, list(known), n=1))
+
+
 def name_of(instance: Instance | Transition) -> str:
     return f"{instance.task_id}[{instance.map_index}]" if instance.map_index >= 0 else str(instance.task_id)
 
@@ -33,9 +41,20 @@ class Reason:
     remedy: str = ""
     blockers: tuple[str, ...] = ()
     """The tasks of the same run that it waits for."""
+    needs_user: bool = False
+    """It does not pass by itself."""
 
     def __str__(self) -> str:
         return f"{self.text} {self.remedy}".strip()
+
+
+def lasting(title: str, text: str, remedy: str) -> Reason:
+    return Reason(title, text, remedy, needs_user=True)
+
+
+def command(*words: str) -> str:
+    """As it can be pasted into a shell."""
+    return f"`{shlex.join(['downwind', *words])}`"
 
 
 def upstream(rule: str, pending: Collection[str]) -> Reason:
@@ -57,40 +76,49 @@ def mapping(source: str) -> Reason:
 
 
 def past(run_id: str, task_id: str, state: str | None) -> Reason:
+    title = "Previous Dagrun State"
     if state is None:
         text = f"It depends on the past, and the run {run_id} has no task {task_id!r}."
-        return Reason("Previous Dagrun State", text, "Clear that run, or set ignore_first_depends_on_past=True.")
+        return lasting(title, text, "Clear that run, or set ignore_first_depends_on_past=True.")
     text = f"It depends on the past, and {task_id!r} in the run {run_id} is {state}."
-    return Reason("Previous Dagrun State", text, "Clear that task, or mark it as a success.")
+    if state == "unfinished":
+        return Reason(title, text, "Ask `downwind why` about that run.")
+    return lasting(title, text, "Clear that task, or mark it as a success.")
 
 
 def missing_pool(pool: str) -> Reason:
-    return Reason("Pool Slots Available", f"Its pool {pool!r} does not exist.", "Create the pool, and it will run.")
+    remedy = f"Create it with {command('pools', 'set', pool, 'SLOTS', 'DESCRIPTION')}, and the task will run."
+    return lasting("Pool Slots Available", f"Its pool {pool!r} does not exist.", remedy)
 
 
 def small_pool(pool: str, slots: int, needed: int) -> Reason:
-    text = f"It needs {needed} of the pool {pool!r}, which has only {slots} slots."
-    return Reason("Pool Slots Available", text, "Give the pool more slots.")
+    text = f"It needs {needed} of the slots in the pool {pool!r}, which has {slots}."
+    return lasting("Pool Slots Available", text, "Give the pool more slots.")
 
 
-def full(title: str, limit: str, size: int, holders: Collection[str], remedy: str) -> Reason:
+def full(title: str, limit: str, size: int, holders: Collection[str], remedy: str, by_sensors: bool = False) -> Reason:
+    if not holders:
+        return lasting(title, f"{limit} allows none at all.", "Raise it.")
+    if by_sensors:
+        text = f"{limit} allows {size} at once, and is taken up by sensors alone: {listed(holders)}."
+        return lasting(title, text, 'Give them mode="reschedule" or deferrable=True, so that they wait without a slot.')
     return Reason(title, f"{limit} allows {size} at once, and is taken up by {listed(holders)}.", remedy)
 
 
 def paused(dag_id: str) -> Reason:
-    return Reason("Dag Not Paused", f"The DAG {dag_id!r} is paused.", f"Run `downwind dags unpause {dag_id}`.")
+    return lasting("Dag Not Paused", f"The DAG {dag_id!r} is paused.", f"Run {command('dags', 'unpause', dag_id)}.")
 
 
 def stale(dag_id: str) -> Reason:
     text = f"The file of the DAG {dag_id!r} is gone, fails to load or no longer defines it."
-    return Reason("Dag Available", text, "See `downwind dags list-import-errors`.")
+    return lasting("Dag Available", text, "See `downwind dags list-import-errors`.")
 
 
 def shifted(dag_id: str, now_covers_intervals: bool) -> Reason:
     before, after = "the moment when it is due", "the start of the interval before"
     old, new = (before, after) if now_covers_intervals else (after, before)
     text = f"Scheduling is on hold: a run's logical date (and `ds`) used to be {old}, and would now be {new}."
-    return Reason("Dates Would Shift", text, f"Undo the change, or run `downwind dags confirm {dag_id}`.")
+    return lasting("Dates Would Shift", text, f"Undo the change, or run {command('dags', 'confirm', dag_id)}.")
 
 
 def run_limit(limit: int, holders: Collection[str]) -> Reason:
@@ -111,15 +139,29 @@ def reschedule(since: datetime, when: datetime) -> Reason:
 
 
 def deferred(trigger: str, since: datetime) -> Reason:
-    return Reason("Deferred", f"It has waited since {moment(since)} for its trigger {trigger} to fire.")
+    return Reason("Deferred", f"It has waited since {moment(since)} for its {trigger.rpartition('.')[2]} to fire.")
+
+
+def running(since: datetime, *, is_sensor: bool) -> Reason:
+    doing = "This sensor has waited" if is_sensor else "It has been running"
+    return Reason("Running", f"{doing} since {moment(since)}.")
+
+
+def restarting() -> Reason:
+    return Reason("Restarting", "It was cleared while it ran, and starts again once its process has stopped.")
+
+
+def about_to_start() -> Reason:
+    return Reason("Ready", "Nothing holds it back, and it is about to start.")
 
 
 def run_ended(state: str) -> Reason:
-    return Reason("Dagrun Running", f"Its run has already ended as {state}.", "Clear the task to open the run again.")
+    return lasting("Dagrun Running", f"Its run has already ended as {state}.", "Clear the task to open the run again.")
 
 
 def paused_backfill(backfill_id: int) -> Reason:
-    return Reason("Dagrun Running", f"Its backfill {backfill_id} is paused.", "Unpause the backfill.")
+    remedy = f"Run {command('backfill', 'unpause', str(backfill_id))}."
+    return lasting("Dagrun Running", f"Its backfill {backfill_id} is paused.", remedy)
 
 
 def timetable() -> Reason:
@@ -127,10 +169,13 @@ def timetable() -> Reason:
 
 
 def no_scheduler() -> Reason:
-    return Reason("Scheduler Alive", "No scheduler is running.", "Start one with `downwind standalone`.")
+    return lasting("Scheduler Alive", "No scheduler is running.", "Start one with `downwind standalone`.")
 
 
 def no_worker() -> Reason:
-    return Reason(
-        "Worker Alive", "No worker is connected to the scheduler.", "See Downwind's output for why it stopped."
-    )
+    remedy = "See Downwind's output for why it stopped, or start one with `downwind worker`."
+    return lasting("Worker Alive", "No worker is connected to the scheduler.", remedy)
+
+
+def callback(task_id: str) -> Reason:
+    return Reason("Callbacks", f"It gives the callbacks of {task_id!r} a few seconds to finish first.")

@@ -14,6 +14,7 @@ from downwind.actions.assets import record_event
 from downwind.core import wire
 from downwind.core.asks import Ask, AwaitNews
 from downwind.core.assets import AssetUpdate
+from downwind.core.errands import TaskCallback
 from downwind.core.errors import Refused
 from downwind.core.messages import (
     Ended,
@@ -114,6 +115,8 @@ class Intake:
         errand = self._cache.errands.open.pop(done.id, None)
         if errand is None:
             return
+        if isinstance(errand.job, TaskCallback):
+            self._cache.board.callback_waits.end(errand.job.instance.launch_id)
         if not self._cache.timetables.awaits(errand):
             self._cache.errands.finish(tx, errand, done)
         elif dag := dags.get(tx, errand.dag_id):
