@@ -55,7 +55,7 @@ def test_a_task_waits_for_its_pool_to_exist_and_to_be_large_enough():
     assert "'new' does not exist" in why(table, run, "a")
     table.board.admission.set_pools([PoolRecord("new", 1)])
     table.step()
-    assert "has only 1 slots" in why(table, run, "a")
+    assert "which has 1" in why(table, run, "a")
     table.board.admission.set_pools([PoolRecord("new", -1)])
     table.step()
     assert table.running == ["a"]
