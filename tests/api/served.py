@@ -70,7 +70,11 @@ class Served(Client):
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port = listener.getsockname()[1]
         super().__init__(f"http://127.0.0.1:{port}")
-        own = {"DOWNWIND_HOME": str(home), "DOWNWIND_DATABASE_URL": database_url or "", "AIRFLOW__API__PORT": str(port)}
+        own = {
+            "DOWNWIND_HOME": str(home),
+            "DOWNWIND_DATABASE_URL": database_url or "",
+            "AIRFLOW__API__BASE_URL": self.url,
+        }
         self.settings = Settings(own | {"DOWNWIND_ADMIN_PASSWORD": PASSWORD} | environ)
         self.database = Database(self.settings)
         users.ensure_admin(self.database)

@@ -23,7 +23,10 @@ def masked(settings: Settings, value: Any, name: str = "", *, hide: bool = False
 def masked_text(settings: Settings, text: str, name: str = "") -> str:
     """Text that may be a JSON document. It comes back as it was typed unless it holds a secret."""
     document = _document(text)
-    shown = masked(settings, document, name)
+    try:
+        shown = masked(settings, document, name)
+    except RecursionError:
+        return MASK
     if shown == document:
         return text
     return shown if isinstance(shown, str) else json.dumps(shown)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Annotated, Any
 
 import msgspec
@@ -22,6 +22,7 @@ Name = Annotated[str, Meta(pattern=NO_NUL, min_length=1, max_length=250)]
 Texts = Annotated[list[Text], Meta(max_length=MOST_VALUES)]
 Mask = Texts | None
 
+_DEEPEST = 100
 _YEARS = range(2, 9999)  # Not the first or last, so that a schedule can step a year either way.
 _PLACE = re.compile(r" - at `(?:key` in `)?\$(.*)`$")
 _FIELD = re.compile(r"(missing required|unknown) field `(.*)`", re.DOTALL)
@@ -51,13 +52,25 @@ class Malformed(Exception):
 
 
 def from_json(data: bytes, kind: Any) -> Any:
-    with _naming(lambda _: "body"):
-        return msgspec.json.decode(data or b"null", type=kind, strict=False, dec_hook=_custom)
+    try:
+        document = msgspec.json.decode(data or b"null")
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise Malformed(["body"], f"Expected JSON in UTF-8: {error}", "json_invalid") from None
+    if _is_too_deep(document):
+        raise Malformed(["body"], f"Expected JSON that is nested no more than {_DEEPEST} deep")
+    return _convert(document, kind, lambda _: "body")
 
 
 def from_words(words: dict[str, Any], kind: Any, in_path: Collection[str]) -> Any:
-    with _naming(lambda name: "path" if name in in_path else "query"):
-        return msgspec.convert(words, kind, strict=False, dec_hook=_custom)
+    return _convert(words, kind, lambda name: "path" if name in in_path else "query")
+
+
+def _is_too_deep(document: Any) -> bool:
+    level = [document]
+    for _ in range(_DEEPEST):
+        holders = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
+        level = list(chain.from_iterable(holders))
+    return any(isinstance(one, dict | list) for one in level)
 
 
 def _custom(kind: type, value: Any) -> Any:
@@ -73,10 +86,9 @@ def _custom(kind: type, value: Any) -> Any:
     raise ValueError("Expected a date and time in the years 2 to 9998, such as 2024-01-31T12:00:00Z")
 
 
-@contextmanager
-def _naming(source_of: Callable[[object], str]) -> Iterator[None]:
+def _convert(value: Any, kind: Any, source_of: Callable[[object], str]) -> Any:
     try:
-        yield
+        return msgspec.convert(value, kind, strict=False, dec_hook=_custom)
     except msgspec.ValidationError as error:
         message, *path = _PLACE.split(str(error))
         steps = re.findall(r"\.(\w+)|\[(\d+)\]", path[0] if path else "")
@@ -88,5 +100,3 @@ def _naming(source_of: Callable[[object], str]) -> Iterator[None]:
         elif repr(NO_NUL) in message:
             message = "Expected text without a NUL character"
         raise Malformed([source_of(place[0] if place else None), *place], message, kind) from None
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise Malformed(["body"], f"Expected JSON in UTF-8: {error}", "json_invalid") from None
