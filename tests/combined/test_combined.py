@@ -58,7 +58,7 @@ def ending(run):
     tasks = {name: [row["state"], row["try_number"], {}] for name, row in run.tasks.items()}
     for row in run.engine.every(f"{run.path}/taskInstances/~/xcomEntries", "xcom_entries"):
         task_id, index, key = row["task_id"], row["map_index"], row["key"]
-        if not key.startswith("_link_"):
+        if not key.startswith(("_link_", "skipmixin_key", "external_run_ids")):
             tasks[task_id + (f"[{index}]" if index >= 0 else "")][2][key] = run.xcom(task_id, key, index)
     return {"state": run.state, "tasks": tasks}
 

@@ -34,10 +34,10 @@ def run(_: argparse.Namespace) -> None:
     settings = Settings()
     settings.validate()
     logs.configure()
-    with _only_one(settings) as lock, _listen(settings) as listener, Family(private=[lock]) as family:
-        family.start("worker", lambda: _become_worker(settings))  # First, so that it loads while we do.
-        database = _open_database(settings)
-        family.start("api", lambda: _serve_api(database, listener))
+    with _only_one(settings) as lock, listen(settings) as listener, Family(private=[lock]) as family:
+        family.start("worker", lambda: become_worker(settings))  # First, so that it loads while we do.
+        database = open_database(settings)
+        family.start("api", lambda: serve_api(database, listener))
         family.start("scheduler", lambda: _serve_scheduler(database, listener))
         family.keep_alive()
 
@@ -64,19 +64,22 @@ def _only_one(settings: Settings) -> Iterator[int]:
         yield lock.fileno()
 
 
-def _listen(settings: Settings) -> socket.socket:
+def listen(settings: Settings) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        return socket.create_server((settings.host, settings.port), family=family, backlog=1024)
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=1024)
     except (OSError, OverflowError) as error:
         why = str(getattr(error, "strerror", error)).partition(" (while")[0]
         raise Unusable(
             f"Downwind cannot listen on {settings.host}:{settings.port}: {why}. "
             "Choose another port with AIRFLOW__API__PORT, or another address with AIRFLOW__API__HOST."
         ) from None
+    # Connections inherit this as they arrive, which may be before the API is up. Without it each reply takes 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
-def _open_database(settings: Settings) -> Database:
+def open_database(settings: Settings) -> Database:
     """What the scheduler and the API both need is loaded here, so that they share its memory."""
     gc.disable()
     import downwind.scheduler.service  # noqa: F401
@@ -91,7 +94,7 @@ def _open_database(settings: Settings) -> Database:
     return database
 
 
-def _become_worker(settings: Settings) -> None:
+def become_worker(settings: Settings) -> None:
     os.execve(sys.executable, [sys.executable, "-P", "-m", "downwind.worker"], settings.worker_environment())
 
 
@@ -102,7 +105,7 @@ def _serve_scheduler(database: Database, listener: socket.socket) -> None:
     serve(database)
 
 
-def _serve_api(database: Database, listener: socket.socket) -> None:
+def serve_api(database: Database, listener: socket.socket) -> None:
     from downwind.actions.users import ensure_admin
     from downwind.api.server import serve
 
