@@ -101,7 +101,7 @@ def test_decorator_renders_its_own_text_but_not_what_it_was_given(run):
         echo(source()), nothing()
     result = run(dag, conf={"note": "{% raw"})
     assert result.values["echo"] == "d {{ 6 * 7 }} {% raw"
-    assert "must return its command" in result.errors["nothing"]
+    assert "must return text" in result.errors["nothing"]
 
 
 def test_sensor(run, tmp_path):

@@ -17,7 +17,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from downwind import DAG, task
-from downwind.operators.smtp import BackendEmailOperator
+from downwind.operators.email import BackendEmailOperator
 
 PLAIN = {"disable_ssl": True, "disable_tls": True, "from_email": "dags@example.invalid"}
 

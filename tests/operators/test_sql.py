@@ -65,11 +65,11 @@ def test_statements_succeed_or_fail_together(db):
 
 
 def test_insert_rows_in_batches_with_awkward_names_and_replace(db):
-    db.run('CREATE TABLE odd (id integer PRIMARY KEY, "order" text, "a b" text)')
-    fields = ["ID", "order", "a b"]
-    db.insert_rows("odd", ((number, "it's", None) for number in range(5)), fields, commit_every=2)
-    db.insert_rows("odd", [(0, "new", "x")], ["id", "order", "a b"], replace=True)
-    assert db.get_records("SELECT * FROM odd WHERE id IN (0, 4) ORDER BY id") == [(0, "new", "x"), (4, "it's", None)]
+    db.run('CREATE TABLE odd (id integer PRIMARY KEY, "a b" text)')
+    fields = ["ID", "a b"]
+    db.insert_rows("odd", ((number, "it's") for number in range(5)), fields, commit_every=2)
+    db.insert_rows("odd", [(0, None)], ["id", "a b"], replace=True, replace_index="id")
+    assert db.get_records("SELECT * FROM odd WHERE id IN (0, 4) ORDER BY id") == [(0, None), (4, "it's")]
 
 
 def test_data_frames(db):
@@ -110,6 +110,17 @@ def test_execute_operator(run, db, tmp_path):
     result = run(dag, logical_date=IDES)
     assert result.values == {"file": [(7,)], "bound": [("2024-03-15'",)], "processed": "one"}
     assert result.having("failed") == {"bad"}
+
+
+def test_decorator(run, sqlite):
+    with DAG("d") as dag:
+
+        @task.sql(conn_id="db")
+        def select(number):
+            return [f"SELECT {number}", "SELECT '{{ dag.dag_id }}'"]
+
+        select(1)
+    assert run(dag).values == {"select": [[(1,)], [("d",)]]}
 
 
 def test_checks(run, db):
@@ -191,7 +202,12 @@ def test_loading_rows(run, db, connect, tmp_path):
     with DAG("d") as dag:
         rows = task(task_id="rows")(lambda: [["{{ ds }}", 9]])()
         insert = sql.SQLInsertRowsOperator(
-            task_id="insert", conn_id="db", table_name="sales", rows=rows, ignored_columns=["item"]
+            task_id="insert",
+            conn_id="db",
+            table_name="sales",
+            rows=rows,
+            columns=["ds", "item", "amount"],
+            ignored_columns=["item"],
         )
         (
             rows

@@ -94,7 +94,9 @@ def test_a_column_name_stays_a_name(hook):
     db.insert_rows("t", [(1, 2, 3, 4)], ["id", *names], commit_every=0)
     db.upsert_rows("t", [(1, 5, 6, 7)], ["id", *names], ["id"], names[:2])
     assert db.get_records("SELECT * FROM t") == [(1, 5, 6, 4)]
-    assert db.get_table_primary_key("t") == ["id"]
+    db.run('ALTER TABLE t ADD "order" int')
+    db.insert_rows("t", [(1, 8)], ["id", "order"], replace=True)
+    assert db.get_records("SELECT * FROM t") == [(1, 5, 6, 4, 8)]
 
 
 def test_sqlite_files_with_odd_names_and_options(connect, tmp_path):

@@ -90,7 +90,7 @@ class WritesItsScript(DecoratedOperator):
 
         def render(text: object) -> Any:
             if not isinstance(text, str) or not text.strip():
-                raise TypeError(f"A {self.custom_operator_name} function must return text, but returned {script!r}.")
+                raise TypeError(f"A {self.operator_name} function must return text, but returned {script!r}.")
             if data:
                 text = re.sub(
                     "|".join(map(re.escape, data)), lambda hit: f"{{{{ _given[{data.index(hit[0])}] }}}}", text

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from downwind.sdk.config import settings
-from downwind.sdk.email import Addresses, MailServer, build_mime_message, send_email
+from downwind.sdk.email import Addresses, MailServer, build_mime_message
 from downwind.sdk.exceptions import AirflowException, AirflowNotFoundException
 from downwind.sdk.hook import BaseHook
 from downwind.sdk.notifier import BaseNotifier
@@ -150,16 +150,6 @@ class EmailOperator(BaseOperator):
         _send(self, SmtpHook(self.conn_id or SmtpHook.default_conn_name), context, {})
 
 
-class BackendEmailOperator(EmailOperator):
-    """The `EmailOperator` of Airflow 2's core, which sends as `send_email` does."""
-
-    custom_operator_name = "EmailOperator"
-
-    def execute(self, context: Context) -> None:
-        sender = {"from_email": self.from_email} if self.from_email else {}
-        send_email(**_parts(self), conn_id=self.conn_id, **sender)  # type: ignore[arg-type]
-
-
 class SmtpNotifier(BaseNotifier):
     """A callback that sends an email. Without a subject or content, it says which task ended and how."""
 
@@ -203,12 +193,12 @@ def _keep(sender: object, arguments: Mapping[str, Any]) -> None:
         setattr(sender, name, arguments[name])
 
 
-def _parts(sender: object) -> dict[str, Any]:
+def parts_of(sender: object) -> dict[str, Any]:
     return {name: getattr(sender, name) for name in _PARTS}
 
 
 def _send(sender: EmailOperator | SmtpNotifier, hook: SmtpHook, context: Context, defaults: Mapping[str, str]) -> None:
-    parts = _parts(sender)
+    parts = parts_of(sender)
     for name in ("subject", "html_content"):
         if parts[name] is None and (template := hook.template(name) or defaults.get(name)):
             parts[name] = sender.render_template(template, context, sender.get_template_env(context.get("dag")))

@@ -54,6 +54,7 @@ ASSET_ACCESSORS = """
 DECORATING = """
     DecoratedMappedOperator DecoratedOperator TaskDecorator _TaskDecorator get_unique_task_id task_decorator_factory
 """
+VERSION_FLAGS = " ".join(f"AIRFLOW_V_3_{minor}_PLUS" for minor in range(5))
 XCOM_ARGS = "ConcatXComArg MapXComArg PlainXComArg XComArg ZipXComArg"
 
 HOMES = {
@@ -71,7 +72,7 @@ HOMES = {
     "sdk.context_keys": "ConnectionAccessor VariableAccessor",
     "sdk.dag": "DAG dag",
     "sdk.dag_run": "DagRun",
-    "sdk.dagbag": "DagBag",
+    "sdk.dagbag": "DagBag check_cycle",
     "sdk.decorators": "TaskDecoratorCollection asset result setup task task_group teardown",
     "sdk.decorators.assets": "AssetDefinition",
     "sdk.decorators.base": DECORATING,
@@ -81,6 +82,7 @@ HOMES = {
     "sdk.email": EMAIL,
     "sdk.exceptions": EXCEPTIONS,
     "sdk.expansion": "MappedArgument",
+    "sdk.filesystems": "ObjectStore attach get_fs has_fs",
     "sdk.groups": "MappedTaskGroup TaskGroup",
     "sdk.hook": "BaseHook",
     "sdk.ids": "validate_group_key validate_key",
@@ -105,6 +107,7 @@ HOMES = {
     "sdk.secrets": "BaseSecretsBackend EnvironmentVariablesBackend get_custom_secret_backend",
     "sdk.sensor": "BaseSensorOperator PokeReturnValue poke_mode_only",
     "sdk.serde": "XComDecoder XComEncoder deserialize serialize",
+    "sdk.setup_teardown": "SetupTeardownContext",
     "sdk.states": "DagRunState DagRunTriggeredByType DagRunType State TaskInstanceState TerminalTIState TriggerRule",
     "sdk.task_instance": "TaskInstance TaskInstanceKey",
     "sdk.task_node": "AbstractOperator",
@@ -133,6 +136,7 @@ HOMES = {
         DecoratedSensorOperator _BashDecoratedOperator _PythonDecoratedOperator bash_task branch_external_python_task
         branch_task branch_virtualenv_task external_python_task python_task sensor_task short_circuit_task stub
         virtualenv_task""",
+    "operators.email": "BackendEmailOperator",
     "operators.empty": "EmptyOperator SmoothOperator SubDagOperator",
     "operators.environments": "PackageIndexHook _execute_in_subprocess prepare_virtualenv write_python_script",
     "operators.exceptions": STANDARD_EXCEPTIONS,
@@ -143,8 +147,9 @@ HOMES = {
     "operators.http.triggers": "HttpEventTrigger HttpSensorTrigger HttpTrigger",
     "operators.processes": "SubprocessHook SubprocessResult working_directory",
     "operators.python": "BranchPythonOperator PythonOperator PythonSensor ShortCircuitOperator",
-    "operators.smtp": "BackendEmailOperator EmailOperator SmtpHook SmtpNotifier send_smtp_notification",
+    "operators.smtp": "EmailOperator SmtpHook SmtpNotifier send_smtp_notification",
     "operators.sql.checks": SQL_CHECKS,
+    "operators.sql.decorator": "sql_task",
     "operators.sql.handlers": SQL_HANDLERS,
     "operators.sql.hook": "DbApiHook",
     "operators.sql.postgres": "PostgresHook",
@@ -159,10 +164,10 @@ HOMES = {
         _BasePythonVirtualenvOperator _SERIALIZERS is_venv_installed""",
 
     "compat.adapters.authoring": """
-        check_cycle coerce_to_core_timetable context_get_outlet_events create_executable_runner""",
+        ScheduleInterval coerce_to_core_timetable context_get_outlet_events create_executable_runner""",
     "compat.adapters.database": f"""
-        AssetEvent AssetModel DagCode NEW_SESSION ParseImportError SerializedDagModel Session create_session initdb
-        merge_conn provide_session {TABLE_MODELS}""",
+        AssetEvent AssetModel DagCode NEW_SESSION ParseImportError SerializedDagModel Session create_session delete_dag
+        engine initdb merge_conn provide_session set_state {TABLE_MODELS}""",
     "compat.adapters.dates": "cron_presets date_range days_ago parse_execution_date",
     "compat.adapters.helpers": f"get_random_string md5 to_boolean {HELPERS}",
     "compat.adapters.kerberos": "get_components get_kerberos_principal renew_from_kt replace_hostname_pattern",
@@ -174,6 +179,7 @@ HOMES = {
     "compat.adapters.runs": "Client build_airflow_dagrun_url expand_alias_to_assets trigger_dag",
     "compat.adapters.settings": f"AIRFLOW_CONFIG pod_mutation_hook {CONF_FUNCTIONS} {SETTINGS} {TASK_DEFAULTS}",
     "compat.adapters.stats": "Stats",
-    "compat.adapters.system": "correct_maybe_zipped get_host_ip_address get_hostname mkdirs patch_environ timeout",
-    "compat.version": "version",
+    "compat.adapters.system": """
+        correct_maybe_zipped get_host_ip_address get_hostname list_py_file_paths mkdirs patch_environ timeout""",
+    "compat.version": f"version {VERSION_FLAGS}",
 }
