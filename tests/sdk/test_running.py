@@ -3,14 +3,16 @@
 import asyncio
 import os
 import signal
+import subprocess
 import sys
+import textwrap
 import time
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import pytest
 
-from downwind import DAG, BaseOperator, task
+from downwind import DAG, BaseOperator, TaskGroup, task
 from downwind.sdk import config
 from downwind.sdk.context import get_current_context
 from downwind.sdk.dag_run import DagRun
@@ -127,6 +129,13 @@ def test_a_value_that_cannot_be_mapped_over_fails_its_producer(value, error):
     assert run(dag)["make"].record.error.type == error
 
 
+@pytest.mark.parametrize(
+    "value", [[1], {1: 2}, {"\udc80": 1}, {"k" * 600: 1}, {"a": object()}], ids=lambda v: ascii(v)[:9]
+)
+def test_outputs_that_cannot_be_kept_fail_the_task(value):
+    assert run_one(lambda: value, multiple_outputs=True).state == "failed"
+
+
 def test_values_pass_whole_between_tasks():
     seen = []
     outputs = {"in/a.csv": Decimal("12345678901234567890.01"), "50% ?#": "x" * 100_000}
@@ -217,8 +226,6 @@ def test_a_task_reads_runs_and_other_tasks_but_cannot_change_them():
         assert ti.get_previous_ti() is None
         with pytest.raises(Exception, match="REST API"):
             ti.set_state("success")
-
-    from downwind import TaskGroup
 
     with DAG("looking") as dag:
         with TaskGroup("group") as group:
@@ -343,6 +350,8 @@ class Team(AirflowPlugin):
 def test_a_plugin_adds_macros_listeners_and_links_despite_a_broken_one(tmp_path, monkeypatch):
     (tmp_path / "plugins").mkdir()
     (tmp_path / "plugins/broken.py").write_text("from nowhere import Plugin")
+    (tmp_path / "plugins/.airflowignore").write_text("retired.py")
+    (tmp_path / "plugins/retired.py").write_text(PLUGIN.replace("upper", "title"))
     (tmp_path / "plugins/team_plugin.py").write_text(PLUGIN)
     monkeypatch.setattr(sys, "path", [*sys.path])
     seen = []
@@ -353,3 +362,29 @@ def test_a_plugin_adds_macros_listeners_and_links_despite_a_broken_one(tmp_path,
     assert seen == ["https://console.example/JOB"]
     heard = sys.modules.pop("team_plugin").heard
     assert sorted(heard) == ["running a", "running b", "success a", "success b", "success run"]
+
+
+def test_a_warm_task_that_takes_the_whole_context_asks_and_imports_nothing(generation):
+    script = """
+        import sys
+        from datetime import UTC, datetime
+        from types import SimpleNamespace
+        from downwind import DAG, task
+        from downwind.core.messages import Launch
+        from downwind.core.records import Instance, RunRecord
+        from downwind.core.states import RunType
+        from downwind.sdk import channel, runner
+
+        runner.preload()
+        with DAG("warm") as dag:
+            task(task_id="only")(lambda day, **context: [day])("{{ ds | upper }}")
+        runner.warm(dag)
+        channel.connect(SimpleNamespace(tell=lambda progress: None))
+        day = datetime(2024, 3, 1, tzinfo=UTC)
+        run = RunRecord(dag_id="warm", run_id="r", run_type=RunType.SCHEDULED, logical_date=day, run_after=day)
+        before, outcomes = set(sys.modules), []
+        runner.run_task(dag, Launch("1", "", run, Instance(task_id="only")), outcomes.append)
+        print(outcomes[0].xcoms["return_value"].text, sys.modules.keys() - before)
+    """
+    done = subprocess.run([sys.executable, "-c", textwrap.dedent(script)], capture_output=True, text=True)
+    assert done.stdout == '["2024-03-01"] set()\n', done.stderr

@@ -9,6 +9,7 @@ from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 import attrs
+import numpy
 import pendulum
 import pydantic
 import pytest
@@ -76,6 +77,8 @@ class Money:
         timedelta(days=2, microseconds=5),
         ZoneInfo("Asia/Tokyo"),
         uuid.UUID(int=7),
+        numpy.int32(7),
+        numpy.float64(0.1),
         math.inf,
         "nul \0, half a pair \udc80, é",
         2**80,

@@ -35,6 +35,15 @@ _FINAL = (exceptions.AirflowFailException, exceptions.AirflowSensorTimeout)
 _LONGEST_MAP_LABEL = 250
 
 
+def rendered_task(ti: TaskInstance, context: Context) -> Any:
+    """The operator that is to execute, with its params checked and its fields rendered. It becomes the context's."""
+    task = ti.task.for_execution(context)
+    adopt(context, task)
+    task.params = context["params"] = process_params(task.dag, task, ti.dag_run.conf)
+    task.render_template_fields(context)
+    return task
+
+
 class Attempt:
     def __init__(self, dag: Any, launch: Launch) -> None:
         self._pid = os.getpid()
@@ -89,10 +98,7 @@ class Attempt:
             return deferral.as_requested(signal)
 
     def _prepare(self, context: Context) -> Any:
-        task = self.ti.task.for_execution(context)
-        adopt(context, task)
-        task.params = context["params"] = process_params(task.dag, task, self.ti.dag_run.conf)
-        task.render_template_fields(context)
+        task = rendered_task(self.ti, context)
         self._is_prepared = True
         self._tell(rendered_fields(task), context)
         variables = context_to_airflow_vars(context, in_env_var_format=True)

@@ -66,13 +66,23 @@ class Connection(LoggingMixin):
     def __hash__(self) -> int:
         return hash(self.conn_id)
 
+    @classmethod
+    def from_record(cls, record: ConnectionRecord) -> Self:
+        return cls(**asdict(record))
+
+    def to_record(self) -> ConnectionRecord:
+        fields = {name: getattr(self, name) for name in (*_FIELDS, "extra")}
+        fields["conn_type"] = self.conn_type or ""
+        return ConnectionRecord(**fields)
+
     # Looking one up.
 
     @classmethod
     def get(cls, conn_id: str) -> Connection:
         found = _outside_the_database(conn_id)
         if found is None and conn_id and channel.is_connected():
-            found = _from_record(channel.ask(GetConnection(conn_id)))
+            record = channel.ask(GetConnection(conn_id))
+            found = cls.from_record(record) if record else None
         return _handed_over(found, conn_id)
 
     get_connection_from_secrets = get
@@ -83,7 +93,8 @@ class Connection(LoggingMixin):
 
         found = await asyncio.to_thread(_outside_the_database, conn_id)
         if found is None and conn_id and channel.is_connected():
-            found = _from_record(await channel.current().ask_async(GetConnection(conn_id)))
+            record = await channel.current().ask_async(GetConnection(conn_id))
+            found = cls.from_record(record) if record else None
         return _handed_over(found, conn_id)
 
     def get_hook(self, *, hook_params: dict[str, Any] | None = None) -> Any:
@@ -228,10 +239,6 @@ def _outside_the_database(conn_id: str) -> Connection | None:
     if tested is not None and tested.conn_id == conn_id:
         return tested
     return secrets.connection(conn_id) if conn_id else None
-
-
-def _from_record(record: ConnectionRecord | None) -> Connection | None:
-    return Connection(**asdict(record)) if record else None
 
 
 def _handed_over(connection: Connection | None, conn_id: str) -> Connection:

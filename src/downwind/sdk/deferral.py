@@ -18,6 +18,8 @@ TRIGGER_TIMEOUT = "Trigger timeout"
 
 
 def _deferred(trigger: TriggerSpec, method: str, kwargs: dict[str, Any] | None, timeout: timedelta | None) -> Deferred:
+    if not (isinstance(method, str) and isinstance(trigger.classpath, str)):
+        raise TypeError("To defer, `method_name` and the class name from the trigger's serialize() must be text.")
     task_log.info("Deferred to %s.", trigger.classpath)
     timeout_at = None if timeout is None else datetime.now(UTC) + timedelta(seconds=timeout.total_seconds())
     return Deferred(Deferral(trigger, method, serde.dumps(kwargs or {}, faithful=True)), timeout_at)

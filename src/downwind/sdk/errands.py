@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
+import json
 from contextlib import nullcontext, suppress
 from typing import Any
 
-from downwind.core.errands import InferInterval, Job, ListPlugins, PlanRuns, RunCallback, TaskCallback, TestConnection
-from downwind.sdk import callbacks, generation, plugins
+from downwind.core.errands import (
+    FindSecret,
+    InferInterval,
+    Job,
+    ListPlugins,
+    PlanRuns,
+    RunCallback,
+    TaskCallback,
+    TestConnection,
+)
+from downwind.sdk import callbacks, generation, plugins, secrets
 from downwind.sdk.callbacks import run_events_of
 from downwind.sdk.connection import Connection
 from downwind.sdk.context import Context, set_current_context
@@ -32,6 +42,8 @@ def perform(dag: Any, job: Job) -> object:
                 return infer_interval(dag.timetable, job.moment)
             case TestConnection():
                 return _test_connection(job.conn_id)
+            case FindSecret():
+                return _find_secret(job)
             case ListPlugins():
                 return plugins.listing()
             case TaskCallback():
@@ -47,6 +59,14 @@ def _test_connection(conn_id: str) -> tuple[bool, str]:
     except AirflowNotFoundException as error:
         return False, str(error)
     return bool(passed), wire_text(masker.text(str(message)))
+
+
+def _find_secret(job: FindSecret) -> object:
+    if job.kind == "connection":
+        connection = secrets.connection(job.name)
+        return connection.to_record() if connection else None
+    value = secrets.variable(job.name)
+    return value if isinstance(value, str | None) else json.dumps(value, default=str)  # As from a YAML file.
 
 
 def _context_of(ti: TaskInstance) -> Context:

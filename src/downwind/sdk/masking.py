@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -13,6 +14,7 @@ from downwind.sdk import channel
 from downwind.sdk.config import conf, settings
 
 MASK = "***"
+_SURROGATE = re.compile("[\ud800-\udfff]")  # Bytes that are not UTF-8, which cannot be sent, and a log shows so.
 
 
 def should_hide_value_for_key(name: object) -> bool:
@@ -96,7 +98,7 @@ def mask_secret(secret: Any, name: str | None = None) -> None:
     if secrets := list(_secrets_in(secret, name)):
         masker.add(secrets)
         if channel.is_connected():
-            channel.current().mask(secrets)
+            channel.current().mask([_SURROGATE.sub("\ufffd", secret) for secret in secrets])
 
 
 async def amask_secret(secret: Any, name: str | None = None) -> None:

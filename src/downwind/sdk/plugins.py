@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from downwind.core.errands import PluginFacts, Plugins
 from downwind.sdk.config import settings
+from downwind.sdk.discovery import Scanner, ignore_syntax
 from downwind.sdk.importing import qualname
 from downwind.sdk.log import task_log
 
@@ -117,9 +118,9 @@ def _admit(kind: type[AirflowPlugin], source: str, plugins: list[AirflowPlugin])
 
 
 def _sources(folder: Path) -> Iterator[tuple[str, Callable[[], list[Any]]]]:
-    for path in sorted(folder.rglob("*.py")):
-        if not any(part.startswith(".") for part in path.relative_to(folder).parts):
-            yield str(path), partial(_contents, path, folder)
+    for name in Scanner(folder, safe_mode=False).scan(ignore_syntax(settings())).files:
+        if name.endswith(".py"):
+            yield str(folder / name), partial(_contents, folder / name, folder)
     for point in entry_points():
         yield point.value, partial(_entry, point)
 

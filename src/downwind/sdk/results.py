@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from downwind.core.names import check_xcom_key
 from downwind.core.records import Stored
 from downwind.core.spec import RETURN_KEY
 from downwind.sdk import xcom
@@ -29,6 +30,9 @@ def outputs(value: Any, multiple: bool) -> dict[str, Any]:
 
 
 def encoded(values: Mapping[str, Any], ti: TaskInstance) -> dict[str, Stored]:
+    for key in values:
+        check_xcom_key(key)
+        key.encode()  # One that cannot be sent must fail the task now, and not its report.
     whose = {"dag_id": ti.dag_id, "task_id": ti.task_id, "run_id": ti.run_id, "map_index": ti.map_index}
     return {key: xcom.encode(value, key=key, **whose) for key, value in values.items()}
 

@@ -14,16 +14,24 @@ from downwind.sdk.secrets import BaseSecretsBackend
 
 def _parse_env(text: str, path: Path) -> dict[str, str]:
     entries: dict[str, str] = {}
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         if not line.strip() or line.lstrip().startswith("#"):
             continue
-        key, equals, value = line.partition("=")
+        key, equals, value = line.lstrip().removeprefix("export ").partition("=")
         if not (equals and key.strip()):
             raise AirflowFileParseException(f"Line {number} of {path} is not of the form NAME=value.")
         if key.strip() in entries:
             raise AirflowFileParseException(f"Line {number} of {path} sets {key.strip()!r} a second time.")
-        entries[key.strip()] = value
+        entries[key.strip()] = value.lstrip() if key.endswith(" ") else value
     return entries
+
+
+def fits_env(name: str, value: str) -> bool:
+    """Whether a line of NAME=value is read back as it was written."""
+    try:
+        return "\r" not in name + value and _parse_env(f"{name}={value}", Path()) == {name: value}
+    except AirflowFileParseException:
+        return False
 
 
 def _parse_yaml(text: str, path: Path) -> Any:
@@ -33,42 +41,49 @@ def _parse_yaml(text: str, path: Path) -> Any:
         return yaml.safe_load(text)
     except yaml.MarkedYAMLError as error:  # Its own message quotes the line, secret and all.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise AirflowFileParseException(f"Line {line} of {path} is not valid YAML: {error.problem}") from None
+        raise AirflowFileParseException(f"Line {line} of {path} is not valid YAML: {error.problem}.") from None
+    except (yaml.YAMLError, ValueError):  # A control character, or what looks like a date and is none.
+        raise AirflowFileParseException(f"{path} is not valid YAML. Put values that are text in quotes.") from None
 
 
 def _parse_json(text: str, path: Path) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        raise AirflowFileParseException(f"Line {error.lineno} of {path} is not valid JSON: {error.msg}") from None
+        raise AirflowFileParseException(f"Line {error.lineno} of {path} is not valid JSON: {error.msg}.") from None
 
 
 _PARSERS = {"env": _parse_env, "json": _parse_json, "yaml": _parse_yaml, "yml": _parse_yaml}
 
 
-def load_variables(file_path: str) -> dict[str, Any]:
+def load_variables(file_path: str, *, default_format: str = "") -> dict[str, Any]:
     path = Path(file_path).expanduser()
-    parse = _PARSERS.get(path.name.rpartition(".")[2].lower())
+    parse = _PARSERS.get(path.name.rpartition(".")[2].lower()) or _PARSERS.get(default_format)
     if parse is None:
         raise AirflowUnsupportedFileTypeException(f"The name of {path} must end in .json, .yaml, .yml or .env.")
-    entries = parse(path.read_text("utf-8-sig"), path) or {}
+    try:
+        entries = parse(path.read_text("utf-8-sig"), path) or {}
+    except UnicodeDecodeError:
+        raise AirflowFileParseException(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     if not isinstance(entries, dict):
         raise AirflowFileParseException(f"{path} must map names to values.")
     return entries
 
 
 def load_connections_dict(file_path: str) -> dict[str, Connection]:
-    return {conn_id: _connection(conn_id, entry) for conn_id, entry in load_variables(file_path).items()}
+    return {conn_id: connection_from(conn_id, entry) for conn_id, entry in load_variables(file_path).items()}
 
 
-def _connection(conn_id: str, entry: Any) -> Connection:
+def connection_from(conn_id: str, entry: Any) -> Connection:
     if isinstance(entry, list) and len(entry) == 1:
         entry = entry[0]
     if isinstance(entry, dict):
         entry = json.dumps({"extra" if name == "extra_dejson" else name: value for name, value in entry.items()})
     if not isinstance(entry, str):
         raise AirflowFileParseException(f"The Connection {conn_id!r} must be one URI, or one object of fields.")
-    return BaseSecretsBackend().deserialize_connection(conn_id, entry)
+    entry = entry.strip()
+    is_quoted = entry[:1] in ("'", '"') and entry.endswith(entry[0])  # As a shell would need it.
+    return BaseSecretsBackend().deserialize_connection(conn_id, entry[1:-1] if is_quoted else entry)
 
 
 class LocalFilesystemBackend(BaseSecretsBackend, LoggingMixin):
@@ -86,7 +101,7 @@ class LocalFilesystemBackend(BaseSecretsBackend, LoggingMixin):
 
     def get_connection(self, conn_id: str, team_name: str | None = None) -> Connection | None:
         entry = load_variables(self.connections_file).get(conn_id) if self.connections_file else None
-        return None if entry is None else _connection(conn_id, entry)
+        return None if entry is None else connection_from(conn_id, entry)
 
     def get_variable(self, key: str, team_name: str | None = None) -> Any:
         return load_variables(self.variables_file).get(key) if self.variables_file else None

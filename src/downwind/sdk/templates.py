@@ -90,7 +90,7 @@ class Templater:
     def resolve_template_files(self) -> None:
         """Put each template file's text in place of its name. One that is missing fails when it is rendered."""
         for field in self.template_fields if self.template_ext else ():
-            value = getattr(self, field, None)
+            value = None if field in getattr(self, "data_fields", ()) else getattr(self, field, None)
             if self._names_a_file(value):
                 setattr(self, field, self._file_text(value))
             elif isinstance(value, list) and any(map(self._names_a_file, value)):

@@ -15,7 +15,9 @@ utc = pendulum.UTC
 
 
 def parse_timezone(name: str | int) -> Timezone | FixedTimezone:
-    return pendulum.timezone(name)
+    if isinstance(name, int):
+        return FixedTimezone(name)
+    return utc if name.lower() == "utc" else Timezone(name)
 
 
 def local_timezone() -> Timezone | FixedTimezone:
