@@ -3,7 +3,9 @@
 import os
 import pwd
 import signal
+import tempfile
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
@@ -122,7 +124,8 @@ def test_a_stop_is_sigterm_and_then_sigkill(shared, add, setup, is_killed):
 
 
 def test_a_stop_reaches_a_launch_whose_file_is_still_loading(shared, add):
-    top = f"from airflow.sdk import get_parsing_context\nif get_parsing_context().dag_id:\n    {ANNOUNCE}    time.sleep(300)"
+    top = "from airflow.sdk import get_parsing_context\nif get_parsing_context().dag_id:\n"
+    top += f"    {ANNOUNCE}    time.sleep(300)"
     launch = shared.launch(add(dag_file(top=top)))
     pid = shared.announced_pid(launch)
     shared.send(Stop(launch.id, "cleared"))
@@ -248,6 +251,38 @@ def test_run_as_a_user_who_does_not_exist_fails_before_any_code_runs(shared, add
     message = shared.outcome(launch).error.message
     assert "no such user" in message or "sudo" in message
     assert "executed" not in shared.log(launch)
+
+
+def test_a_worker_that_is_not_root_changes_user_through_sudo(worker):
+    tools = worker.home / "tools"
+    tools.mkdir()
+    (tools / "sitecustomize.py").write_text("import os\nos.geteuid = lambda: 54321")
+    # Like the real one, it stays as the parent, and passes on only the standard descriptors.
+    (tools / "sudo").write_text(
+        '#!/bin/sh\n[ "$5" = etl ] || { echo "sudo: a password is required" >&2; exit 1; }\n'
+        'export SUDO_OPTIONS="$1 $2 $3 $4 $5"\nshift 6\n"$@"\n'
+    )
+    (tools / "sudo").chmod(0o755)
+    worker.variables["colour"] = "teal"
+    worker.write("d.py", dag_file("return [os.environ['SUDO_OPTIONS'], Variable.get('colour')]"))
+    worker.start(
+        PYTHONPATH=str(tools), PATH=f"{tools}:{os.environ['PATH']}", AIRFLOW__CORE__DEFAULT_IMPERSONATION="etl"
+    )
+    assert worker.run() == ["-n -E -H -u etl", "teal"]
+    assert "a password is required" in worker.outcome(worker.launch(run_as_user="other")).error.message
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root may change user")
+def test_a_root_worker_executes_the_file_and_the_task_as_the_user(worker):
+    nobody = pwd.getpwnam("nobody")
+    with tempfile.TemporaryDirectory() as public:
+        os.chmod(public, 0o755)
+        body = "return [LOADED_AS, list(os.getresuid()), os.getgroups(), os.environ['HOME']]"
+        Path(public, "d.py").write_text(dag_file(body, "LOADED_AS = os.getuid()"))
+        worker.start(AIRFLOW__CORE__DAGS_FOLDER=public, AIRFLOW__CORE__PLUGINS_FOLDER=f"{public}/plugins")
+        assert worker.run()[0] == 0
+        uid = nobody.pw_uid
+        assert worker.run(run_as_user="nobody") == [uid, [uid] * 3, [nobody.pw_gid], nobody.pw_dir]
 
 
 def test_killing_a_task_from_outside_names_the_signal(shared, add):

@@ -1,8 +1,13 @@
 """The scheduler goes away, the worker is killed, or the worker is asked to stop."""
 
+import random
+from contextlib import suppress
+
+import psutil
+
 from downwind.core.asks import GetVariable
 from downwind.core.messages import Ended
-from downwind.core.outcomes import NotBegun
+from downwind.core.outcomes import NotBegun, Succeeded
 from tests.worker.stand_in import dag_file, is_dead, until
 
 WAIT = "print(f'pid={os.getpid()}')\nwhile not os.path.exists('go'):\n    time.sleep(0.01)\n"
@@ -53,6 +58,24 @@ def test_a_new_worker_kills_what_a_dead_one_left(worker):
     worker.start()
     until(lambda: is_dead(task) and is_dead(daemon))
     assert len({hello.worker_id for hello in worker.hellos()}) == 2
+
+
+def test_whichever_processes_are_killed_each_launch_ends_once_and_begins_at_most_once(worker):
+    worker.write("plain.py", dag_file("print('began')", "import yaml"))
+    worker.write("impure.py", dag_file("print('began')", "import yaml\nNOW = time.time()"))
+    worker.start()
+    chance, launches = random.Random(1), []
+    for _ in range(30):
+        launches += [worker.launch(chance.choice(["plain.py", "impure.py"])) for _ in range(5)]
+        worker.outcome(launches[-3])
+        family = worker.family()
+        for process in chance.sample(family, min(2, len(family))):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+    for launch in launches:
+        succeeded = isinstance(worker.outcome(launch), Succeeded)
+        assert succeeded <= worker.log(launch).count("began") <= len(worker.heard(Ended, launch)) == 1
+    until(lambda: isinstance(worker.outcome(worker.launch("plain.py")), Succeeded))
 
 
 def test_sigterm_lets_running_tasks_finish_and_begins_no_more(worker):

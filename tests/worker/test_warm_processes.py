@@ -25,13 +25,14 @@ PLAIN = {
     "nothing": "",
     "environment": "REGION = os.environ.get('REGION', 'north')",
     "own name": "from pathlib import Path\nNAME = Path(__file__).resolve().parent.parent, Path(__file__).stem",
-    "fixed dates": "import datetime, pendulum\nA = pendulum.datetime(2024, 1, 1, tz='Europe/Oslo'), datetime.date(2024, 1, 1)",
+    "fixed dates": "import pendulum\nA = pendulum.datetime(2024, 1, 1, tz='Europe/Oslo').add(days=1)",
     "logging": "import logging, warnings\nlogging.getLogger(__name__).info('loading')\nwarnings.warn('old')",
     "imports": "import decimal, email.message, tempfile, uuid, sqlite3, requests, yaml\nA = yaml.safe_load('a: 1')",
     "clock in a function": "import datetime\ndef later():\n    return datetime.datetime.now(), time.time()",
     "operators": (
         "from airflow.operators.bash import BashOperator\nfrom airflow.sensors.filesystem import FileSensor\n"
-        "import datetime\nwith DAG('other', schedule='0 3 * * *', start_date=datetime.datetime(2024, 1, 1), params={'a': 1}):\n"
+        "from datetime import datetime\n"
+        "with DAG('other', schedule='0 3 * * *', start_date=datetime(2024, 1, 1), params={'a': 1}):\n"
         "    FileSensor(task_id='a', filepath='x') >> BashOperator(task_id='b', bash_command='echo {{ ds }}')"
     ),
 }
@@ -58,6 +59,7 @@ NOT_PLAIN = {
     "thread": "import threading\nthreading.Thread(target=time.sleep, args=[60], daemon=True).start()",
     "descriptor": "A = os.pipe()",
     "write": "open(os.environ['DOWNWIND_HOME'] + '/written', 'w').close()",
+    "kernel file": "A = open('/proc/loadavg').read()",
     "process id": "A = os.getpid()",
     "numpy draw": "import numpy\nA = numpy.random.rand()",
     "numpy clock": "import numpy\nA = numpy.datetime64('now')",
@@ -78,6 +80,15 @@ def test_each_task_executes_any_other_file_itself(shared, add, case):
 def test_a_module_that_the_file_imports_is_observed_too(shared, add):
     shared.write("stamping.py", "import time\nNOW = time.time()")
     assert who_executed(shared, add, "import stamping") == [True, True]
+
+
+def test_a_policy_that_reads_the_clock_is_observed_too(worker):
+    (worker.home / "config").mkdir()
+    (worker.home / "config/airflow_local_settings.py").write_text(
+        "import time\ndef task_policy(task):\n    time.time()"
+    )
+    worker.write("d.py", dag_file("return EXECUTED_IN == os.getpid()", EXECUTED_IN))
+    assert worker.start().run() is worker.run() is True
 
 
 def test_tasks_that_arrive_together_execute_an_unknown_file_once_each(worker):
@@ -143,9 +154,14 @@ def test_an_installed_package_is_imported_once_even_for_a_file_that_is_not_plain
     assert parent.open_files() == []
 
 
-@pytest.mark.parametrize("change", ["os.environ['MODE'] = 'set'", "sys.path.append('/set')"])
+@pytest.mark.parametrize(
+    "change", ["os.environ['MODE'] = 'set'", "sys.path.append('/set')", "import patcher; patcher.patch()"]
+)
 def test_a_package_is_not_imported_ahead_of_a_change_to_its_surroundings(shared, add, change):
-    library(shared, "moody", "import sys\nSAW_IT = 'MODE' in os.environ or '/set' in sys.path")
+    library(shared, "patcher", "import sys\ndef patch():\n    sys.patched = True")
+    library(
+        shared, "moody", "import sys\nSAW_IT = 'MODE' in os.environ or '/set' in sys.path or hasattr(sys, 'patched')"
+    )
     assert shared.run(add(dag_file("return moody.SAW_IT", "import moody"))) is False
     path = add(dag_file("return moody.SAW_IT", f"{change}\nimport moody\nassert moody.SAW_IT\nNOW = time.time()"))
     assert shared.run(path) is shared.run(path) is True

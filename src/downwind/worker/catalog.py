@@ -114,7 +114,7 @@ class Catalog:
         if parse.has_failed or parse.footprint.is_volatile:
             interval = min(interval, max(self._settings.reparse_interval, _SETTLE))
         if changes:
-            interval = min(interval, _DATA_INTERVAL)
+            interval = min(interval, max(_DATA_INTERVAL, 5 * (parse.ended_at - parse.began_at)))
         if (wait := parse.ended_at + interval - monotonic()) <= 0:
             self._routine[parse.path] = None
         elif wait < WATCHED_SCAN_INTERVAL:

@@ -19,6 +19,7 @@ from downwind.worker.errands import CALLBACK_LIMIT, Errands
 from downwind.worker.logs import LogFile
 from downwind.worker.processes import Process
 from downwind.worker.protocol import Done, Finished, Notice, Question
+from downwind.worker.signals import describe_exit
 from downwind.worker.streams import Stream
 from downwind.worker.tracebacks import full_text
 from downwind.worker.work import DagWork, Site
@@ -77,12 +78,9 @@ class Attempt(DagWork):
         self._end(Failed(error))
 
     def explain_exit(self, process: Process, code: int | None) -> Error:
-        error = super().explain_exit(process, code)
         if self._verdict is None:
-            return error
-        return replace(
-            self._verdict, message=f"{self._verdict.message} {error.message.partition('. ')[0].rstrip('.')}."
-        )
+            return super().explain_exit(process, code)
+        return replace(self._verdict, message=f"{self._verdict.message} Its process {describe_exit(code)}.")
 
     def on_output(self, text: str) -> None:
         if text:
@@ -107,6 +105,8 @@ class Attempt(DagWork):
     def on_exit(self, process: Process, code: int | None) -> None:
         self._killer.cancel()
         self._waiter = None
+        if self._verdict and not self.is_over:  # It must not be started again, even if it never came to life.
+            self.fail(self.explain_exit(process, code))
         super().on_exit(process, code)
         if self._errand:
             self._errands.hand_back(self._errand)

@@ -6,6 +6,7 @@ import heapq
 import selectors
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from time import monotonic
@@ -81,14 +82,14 @@ class Loop:
             for key, events in self._selector.select(wait):
                 readable, writable = key.data
                 if events & selectors.EVENT_WRITE and self._is_current(key):
-                    _guarded(writable)
+                    guarded(writable)
                 if events & selectors.EVENT_READ and self._is_current(key):
-                    _guarded(readable)
+                    guarded(readable)
             now = monotonic()
             while self._timers and self._timers[0][0] <= now:
                 due, _, timer = heapq.heappop(self._timers)
                 if timer.due == due:
-                    _guarded(timer.fire)
+                    guarded(timer.fire)
 
     def _is_current(self, key: selectors.SelectorKey) -> bool:
         """An earlier action in the same round may have closed the descriptor, and another reused its number."""
@@ -99,9 +100,10 @@ class Loop:
             self._signal_actions[number]()
 
 
-def _guarded(action: Action) -> None:
+def guarded(action: Callable[..., object], *args: object) -> None:
     """A fault in looking after one task must not cost every other its life."""
     try:
-        action()
+        action(*args)
     except Exception:
-        traceback.print_exc()
+        with suppress(OSError):
+            traceback.print_exc()

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Hashable
+from itertools import takewhile
 from time import monotonic
 
 from downwind.worker.footprint import Footprint
@@ -36,6 +37,9 @@ class Shelf:
         self._items[key] = monotonic() + self._idle, evict
         if len(self._items) > self._capacity or self._timer.due is None:
             self._evict()
+
+    def has_room_for(self, key: Hashable) -> bool:
+        return key in self._items or len(self._items) < self._capacity
 
     def discard(self, key: Hashable) -> None:
         self._items.pop(key, None)
@@ -76,13 +80,14 @@ class Parent(Owner):
         if process is self._spare:
             self._spare = None
         else:
-            if code and code > 0:
+            if process.output and (code is None or code > 0):
                 print(f"A warm process {describe_exit(code)}.\n{process.output}", file=sys.stderr, flush=True)
             self.retire()
 
     def _fork_spare(self) -> None:
-        self._spare = self.process.fork(self)
-        self._parents.spares.touch(self, self._drop_spare)
+        if self._parents.spares.has_room_for(self):  # Turning another's spare out would only waste its fork.
+            self._spare = self.process.fork(self)
+            self._parents.spares.touch(self, self._drop_spare)
 
     def _drop_spare(self) -> None:
         self._parents.spares.discard(self)
@@ -198,7 +203,7 @@ class Parents:
             parent.retire()
 
     def _library_parent(self, libraries: tuple[str, ...]) -> Parent:
-        modules = tuple(name for name in libraries if name not in self.unfit)
+        modules = tuple(takewhile(lambda name: name not in self.unfit, libraries))  # The order of imports may matter.
         if not modules:
             return self.root()
         key = frozenset(modules)

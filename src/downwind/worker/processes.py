@@ -52,6 +52,7 @@ class Process:
         self._table = table
         self._sudo = sudo
         self._is_doomed = False
+        self._signal_at_birth: int | None = None
         self._lines: list[Stream] = []
         self._printed = MaskedLines(self.masker, self._pass_on)
         self._add_secrets(secrets)
@@ -78,7 +79,9 @@ class Process:
         self._control.send(None)
 
     def signal(self, number: int) -> None:
-        if self.pid and self.is_alive:
+        if self.pid is None:
+            self._signal_at_birth = number
+        elif self.is_alive:
             self._table.signal(self.pid, number, self._sudo)
 
     def kill(self) -> None:
@@ -114,7 +117,7 @@ class Process:
         self._close_pipe()
         for outlet in (self._control, *self._lines):
             outlet.close()
-        self.owner.on_exit(self, code)
+        self.owner.on_exit(self, code if self.pid else None)
 
     def _accept_line(self) -> bool:
         if not self._control.is_open:
@@ -143,6 +146,8 @@ class Process:
                 self._table.by_pid.setdefault(pid, self)
                 if self._is_doomed:
                     self.kill()
+                elif self._signal_at_birth:
+                    self.signal(self._signal_at_birth)
             case ChildExited(pid, code):
                 self._table.exited(pid, code)
             case Mask():
@@ -200,7 +205,7 @@ class Processes:
         control, pipe = process.far_ends
         wiring = [(os.POSIX_SPAWN_DUP2, fd, number) for number, fd in enumerate((control, pipe, pipe))]
         try:
-            self.by_pid[os.posix_spawnp(command[0], command, os.environ, file_actions=wiring)] = process
+            self.by_pid[os.posix_spawnp(command[0], command, os.environ, file_actions=wiring, setsid=True)] = process
         except OSError as error:
             os.write(pipe, f"{command[0]} cannot be run: {error.strerror}.\n".encode())
         os.close(control)

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from downwind.core import wire
-from downwind.worker.loop import Loop
+from downwind.worker.loop import Loop, guarded
 
 CHUNK = 1 << 16
 
@@ -110,5 +110,5 @@ class Stream(Outlet):
             self._closed(self)
             return False
         for message in messages:
-            self._receive(self, message)
+            guarded(self._receive, self, message)
         return True

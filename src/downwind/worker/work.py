@@ -159,6 +159,7 @@ class DagWork(Work):
         self._task_id = task_id
         self._user = None if user is None or _is_us(user) else user
         self._has_claim = False
+        self._known: Footprint | None = None
 
     def start(self) -> None:
         parents = self.site.parents
@@ -168,17 +169,21 @@ class DagWork(Work):
             self._fork(parent)
             self.on_output(parent.load_output)
             return
-        known = parents.footprint(self.path) or Footprint()
+        self._known = parents.footprint(self.path)
+        known = self._known or Footprint()
         if parents.may_fork and self.path and not self._user and not known.impurity:
             self._has_claim = parents.claim(self.path, otherwise=self.start)
             if not self._has_claim:
                 return
-        self.load(self._blank(known), Load(self.path, self._has_claim, self._dag_id, self._task_id))
+        observe = self._has_claim and not _vouches(self._known)
+        self.load(self._blank(known), Load(self.path, observe, self._dag_id, self._task_id))
 
     def on_loaded(self, process: Process, loaded: Loaded) -> None:
         footprint, parents = loaded.footprint, self.site.parents
         if footprint:
             parents.footprints[self.path] = footprint
+        elif self._has_claim and not loaded.error and _vouches(self._known):
+            footprint = self._known
         if footprint and not footprint.impurity and not self.is_over:
             process.flush_output()
             self._fork(parents.promote(self.path, self._dag_id, process, footprint))
@@ -209,6 +214,11 @@ class DagWork(Work):
         if self._has_claim:
             self._has_claim = False
             self.site.parents.release(self.path)
+
+
+def _vouches(footprint: Footprint | None) -> bool:
+    """A load that was plain is plain again while all that it read is the same, so it need not be observed."""
+    return footprint is not None and bool(footprint.reads) and not footprint.impurity and not footprint.changes()
 
 
 def _is_us(user: str) -> bool:

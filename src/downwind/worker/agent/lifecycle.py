@@ -29,7 +29,7 @@ from downwind.worker.signals import SignalPipe
 def start(tag: int, file_limit: int) -> AgentChannel:
     """Settle a fresh interpreter, whose standard input is its control socket."""
     tags.wear(tag)
-    with suppress(PermissionError):  # sudo may have made it a leader already.
+    with suppress(PermissionError):  # It leads a session already, unless sudo does.
         os.setsid()
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (file_limit, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))

@@ -127,7 +127,7 @@ class Agent:
         try:
             if self._user:
                 lifecycle.become(self._user)
-            with context, observer.watching() if observer else nullcontext():
+            with context, residue.noting_generators(), observer.watching() if observer else nullcontext():
                 plugins.load()
                 loaded = loading.load_file(file) if load.path else loading.LoadedFile()
             self._dags, self._errors = loaded.dags, list(loaded.errors)

@@ -17,6 +17,7 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any, Literal
 
+from downwind.sdk import loading, policies
 from downwind.sdk.stamps import Use, stamp
 from downwind.worker.agent import residue, signs
 from downwind.worker.agent.origins import STANDARD_LIBRARY, is_users
@@ -28,6 +29,8 @@ Actor = Literal["user", "importer", "loader"]
 
 _IMPORTER = ("<frozen importlib", "<frozen zipimport")
 _PATH_MODULES = ("genericpath", "posixpath", "pathlib", "pathlib._local", "pathlib._abc", "glob")
+_TESTS = {"exists", "lexists", "isfile", "isdir", "islink", "is_file", "is_dir", "is_symlink"}
+_UNWATCHABLE = ("/proc/", "/sys/", "/dev/")
 _WRITING = os.O_WRONLY | os.O_RDWR
 _SURROUNDINGS = ("os.putenv", "os.unsetenv", "os.chdir")
 _AUDITED = frozenset({"open", "exec", "os.listdir", "os.scandir", *_SURROUNDINGS, *signs.AUDIT_EVENTS})
@@ -53,19 +56,17 @@ class Observer:
     @contextmanager
     def watching(self) -> Iterator[None]:
         descriptors = residue.open_descriptors()
-        with residue.noting_generators():
-            sys.addaudithook(self._audit)
-            builtins.__import__ = self._import
-            self._is_watching = True
-            sys.setprofile(self._profile)
-            try:
-                yield
-            finally:
-                was_displaced = sys.getprofile() != self._profile
-                sys.setprofile(None)
-                self._is_watching = False
-                if builtins.__import__ == self._import:
-                    builtins.__import__ = self._ordinary_import
+        sys.addaudithook(self._audit)  # It starts the profile hook when the first of the user's code is executed.
+        builtins.__import__ = self._import
+        self._is_watching = True
+        try:
+            yield
+        finally:
+            was_displaced = sys.getprofile() not in (None, self._profile)
+            sys.setprofile(None)
+            self._is_watching = False
+            if builtins.__import__ == self._import:
+                builtins.__import__ = self._ordinary_import
         if residue.numpy_random_state() != self._numpy_state:
             self.note(signs.CHANCE)
         if was_displaced:
@@ -106,9 +107,11 @@ class Observer:
             self._judged.add(code)
             if impurity := signs.of_code(code):
                 self.note(impurity)
-        elif "get_parsing_context" in frame.f_globals:
-            if code.co_name == "get_parsing_context":
+        elif frame.f_globals is vars(loading):
+            if code is loading.get_parsing_context.__code__:
                 self.note(signs.CONTEXT)
+            elif code is loading.prepare.__code__ and not _has_policies() and _actor(frame) == "loader":
+                sys.setprofile(None)  # The rest is the SDK's checks.
         else:
             self._judge_package(frame, frame.f_globals.get("__name__"), code.co_filename)
 
@@ -118,6 +121,7 @@ class Observer:
             self._dull.add(key)
         elif _actor(frame) == "user":
             self._dull.add(key)
+            self._may_preload = False  # The call may have patched or configured what is imported next.
             if signs.has_compiled_parts(package):
                 self.note(signs.NATIVE)
 
@@ -130,11 +134,11 @@ class Observer:
 
     def _on_lookup(self, frame: FrameType) -> None:
         """The hook is not shown the arguments of `stat`, but those of `os.path.exists` and its like are in reach."""
-        callers = (frame, frame.f_back or frame)
-        if any(each.f_code.co_name.endswith(("realpath", "resolve")) for each in callers):
+        callers = [each.f_code.co_name for each in (frame, frame.f_back or frame)]
+        if any(name.endswith(("realpath", "resolve")) for name in callers):
             return  # `Path(__file__).resolve()` reads nothing but the way to a file that is watched already.
         path = next((frame.f_locals.get(name) for name in frame.f_code.co_varnames[:1]), None)
-        self._on_read(frame, path, "presence")
+        self._on_read(frame, path, "presence" if _TESTS.intersection(callers) else "data")
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if not self._is_watching or event not in _AUDITED:
@@ -171,10 +175,11 @@ class Observer:
         known = self._reads.get(path)
         if not is_users(path) or "/zoneinfo/" in path or (known and known.use == "code"):
             return
-        if known is None or use not in (known.use, "presence"):
+        can_be_watched = not path.startswith(_UNWATCHABLE) or path.startswith("/dev/shm/")
+        if can_be_watched and (known is None or use not in (known.use, "presence")):
             self._reads[path] = _read(path, use)
         if actor == "user":
-            self.note(signs.DATA)
+            self.note(signs.DATA if can_be_watched else signs.LOOKUP)
 
     def _import(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
         profile = sys.getprofile()
@@ -204,6 +209,10 @@ class Observer:
 
 def _read(path: str, use: Use) -> Read:
     return Read(path, use, stamp(path, use))
+
+
+def _has_policies() -> bool:
+    return policies.LOCAL_SETTINGS in sys.modules or bool(policies.entry_points())
 
 
 def _is_standard(file: str) -> bool:
