@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from downwind.actions import boards, lookup
 from downwind.actions.dags import closure
-from downwind.core import reasons
+from downwind.core import causes, reasons
 from downwind.core.board import Board
 from downwind.core.errors import NotFound
-from downwind.core.journal import Key
 from downwind.core.reasons import Reason
-from downwind.core.records import RunRecord
+from downwind.core.records import Instance, RunRecord
 from downwind.core.states import FINISHED, LAUNCHED, RunState
 from downwind.store import backfills, dags, instances, leadership
 from downwind.store.database import Transaction
@@ -18,16 +17,29 @@ from downwind.store.database import Transaction
 def task_reasons(tx: Transaction, dag_id: str, run_id: str, task_id: str, map_index: int = -1) -> list[Reason]:
     """Empty for a task that is running or has ended."""
     record = lookup.run(tx, dag_id, run_id)
-    instance = instances.get(tx, Key(record.id, task_id, map_index))
-    if instance is None:
-        raise NotFound(f"The run {run_id!r} has no task {task_id!r} at map index {map_index}.")
+    (instance,) = chosen(tx, record, task_id, map_index)
     if instance.state in FINISHED or instance.state in LAUNCHED:
         return []
     board = boards.load(tx)
     run = board.runs.get(record.id)
     own = run and run.instances[task_id].get(map_index)
-    reason = board.reason(run, own) if run and own else run_reason(tx, board, record)
+    reason = causes.own_reason(board, run, own) if run and own else run_reason(tx, board, record)
     return list(filter(None, [reason, outage(tx)]))
+
+
+def chosen(tx: Transaction, record: RunRecord, task_id: str, map_index: int | None) -> list[Instance]:
+    """The instances that a question is about. Without an index, all of the task's."""
+    found = instances.of_run(tx, record.id, task_ids=[task_id])
+    if not found:
+        hint = reasons.suggestion(task_id, {instance.task_id for instance in instances.of_run(tx, record.id)})
+        if task_id in dags.graph(tx, lookup.dag(tx, record.dag_id).version_id).tasks:
+            hint = " The task is newer than the run, outside its own dates, or left out of its backfill."
+        raise NotFound(f"The run {record.run_id!r} has no task {task_id!r}.{hint}")
+    if matching := [instance for instance in found if map_index in (None, instance.map_index)]:
+        return matching
+    if found[-1].map_index < 0:
+        raise NotFound(f"The task {task_id!r} has no mapped instances in this run. Give no map index.")
+    raise NotFound(f"The task {task_id!r} is mapped. Give a map index from 0 to {found[-1].map_index}.")
 
 
 def run_reason(tx: Transaction, board: Board, record: RunRecord) -> Reason | None:

@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from downwind.cli import output
+from downwind.core.errors import Invalid
 
 if TYPE_CHECKING:
     from downwind.cli.main import Commands
 
 Run = Callable[[argparse.Namespace], int | None]
 
+ONE_FOLDER = "DAGs come from one folder: set AIRFLOW__CORE__DAGS_FOLDER."
 HELP = {"run": "a run's id, its logical date, or `latest`"}
 
 
@@ -32,7 +34,10 @@ def command(
     parser.set_defaults(run=run)
     for positional in positionals:
         name = positional.rstrip("?")
-        parser.add_argument(name, nargs=None if name == positional else "?", help=HELP.get(name))
+        many = None if name == positional else "?"
+        parser.add_argument(
+            "run_name" if name == "run" else name, nargs=many, metavar=name.upper(), help=HELP.get(name)
+        )
     if formats:
         output.add_option(parser)
     tolerate(parser, "-v --verbose")
@@ -71,7 +76,7 @@ def one_folder(parser: argparse.ArgumentParser, *, subdir: bool = True) -> None:
     """Airflow's ways of naming another source of DAGs."""
     parser.add_argument("-B", "--bundle-name", choices=["dags-folder"], help=argparse.SUPPRESS)
     if subdir:
-        refuse(parser, "DAGs come from one folder: set AIRFLOW__CORE__DAGS_FOLDER.", "-S --subdir")
+        refuse(parser, ONE_FOLDER, "-S --subdir")
 
 
 def add_source(parser: argparse.ArgumentParser, *more_spellings: str) -> None:
@@ -83,6 +88,20 @@ def add_source(parser: argparse.ArgumentParser, *more_spellings: str) -> None:
 def add_date_range(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-s", "--start-date", type=moment, metavar="DATE", help="the first logical date")
     parser.add_argument("-e", "--end-date", type=moment, metavar="DATE", help="the last logical date")
+
+
+def check_date_range(arguments: argparse.Namespace, *, unless: str = "") -> None:
+    """`unless` is an option that picks runs in another way."""
+    start, end = arguments.start_date, arguments.end_date
+    if start and end and start > end:
+        raise Invalid(f"--start-date ({start}) must not be after --end-date ({end}).")
+    if (start or end) and unless and getattr(arguments, unless):
+        raise Invalid(f"Give dates or --{unless.replace('_', '-')}, and not both.")
+
+
+def add_map_index(parser: argparse.ArgumentParser, default: int | None = -1) -> None:
+    about = "which instance of a mapped task"
+    parser.add_argument("--map-index", type=whole(-1, 1_000_000), default=default, metavar="N", help=about)
 
 
 def json_object(text: str) -> dict[str, Any]:

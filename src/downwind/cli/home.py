@@ -18,15 +18,19 @@ from downwind.store.database import Database, Transaction
 @cache
 def database() -> Database:
     """Made on first use, but not in a folder that the user merely happens to be in."""
-    settings = Settings()
+    settings = Settings(dict(os.environ))  # A copy, as the keys are taken out of the environment for user code.
     signs = (settings.dags_folder, settings.sources.own_path, settings.sources.airflow_path)
     if not (is_chosen() or backends.may_exist(settings) or any(path.exists() for path in signs)):
         raise Unusable(
             f"{settings.home} is no Downwind project, as it has no dags folder. "
             "Go to one, set DOWNWIND_HOME, or make one with `downwind init`."
         )
+    return open_database(settings, migrate=False)
+
+
+def open_database(settings: Settings, *, migrate: bool) -> Database:
     try:
-        return Database(settings, migrate=False)
+        return Database(settings, migrate=migrate)
     except OSError as error:
         raise Unusable(f"{error.filename} cannot be used: {error.strerror}. Check DOWNWIND_HOME.") from None
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 from downwind.cli import output
-from downwind.core.errors import Invalid, Refused
+from downwind.core.errors import Invalid, Refused, Unusable
 
 if TYPE_CHECKING:
     Commands: TypeAlias = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -19,10 +19,28 @@ if TYPE_CHECKING:
 _MODULES = {
     "init": "init",
     "standalone": "standalone",
+    "why": "why",
     "dags": "dags",
+    "tasks": "tasks",
+    "backfill": "backfill",
+    "assets": "assets",
+    "variables": "variables",
+    "connections": "connections",
+    "pools": "pools",
+    "rotate-fernet-key": "rotation",
+    "check": "check",
+    "import-airflow": "import_airflow",
+    "airflow-command": "airflow_command",
     "providers": "providers",
+    **dict.fromkeys(("users", "tokens"), "users"),
+    "config": "config",
+    "db": "db",
+    **dict.fromkeys(("jobs", "info"), "health"),
+    **dict.fromkeys(("scheduler", "worker", "api-server", "webserver", "dag-processor", "triggerer"), "components"),
+    "completion": "completion",
     "version": "version",
 }
+COMMANDS = tuple(_MODULES)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -74,3 +92,10 @@ def _run(words: Sequence[str]) -> int:
         return int(arguments.run(arguments) or 0)
     except argparse.ArgumentTypeError as error:  # From an argument whose kind depends on another.
         raise Invalid(str(error)) from None
+    except Exception as error:
+        if type(error).__module__.startswith("sqlalchemy"):
+            from downwind.store.database import is_outage
+
+            if is_outage(error):
+                raise Unusable(f"The database failed: {getattr(error, 'orig', error)}") from None
+        raise

@@ -17,7 +17,7 @@ from downwind.actions.runs import Trigger, trigger
 from downwind.cli.inline import InlineWorker
 from downwind.core import asks
 from downwind.core.messages import Parsed
-from downwind.core.records import ConnectionRecord, VariableRecord
+from downwind.core.records import ConnectionRecord, RunRecord, VariableRecord
 from downwind.core.spec import DEFAULT_POOL, DagSpec
 from downwind.core.states import TaskState
 from downwind.scheduler.turns import Scheduler
@@ -75,14 +75,14 @@ class Rehearsal:
         settings = Settings({"DOWNWIND_HOME": str(scratch), "AIRFLOW__CORE__PARALLELISM": "1"})
         settings.run_id_pattern = home.run_id_pattern
         self._home = home
-        self._database = Database(settings, backends.Sqlite(None))
+        self.database = Database(settings, backends.Sqlite(None))
         self._stored: Database | None = None
         self._borrowed: set[tuple[str, str]] = set()
         self._taken_as_done = re.compile("$^")
-        self.worker = InlineWorker(Scheduler(self._database, fence=0, use_schedules=False), self._prepare_for)
+        self.worker = InlineWorker(Scheduler(self.database, fence=0, use_schedules=False), self._prepare_for)
 
     def provide(self, given_variables: Mapping[str, str], given_connections: Mapping[str, Any]) -> None:
-        with self._database.write() as tx:
+        with self.database.write() as tx:
             for key, value in given_variables.items():
                 variables.put(tx, VariableRecord(key, value))
                 self._borrowed.add(("variable", key))
@@ -102,19 +102,21 @@ class Rehearsal:
     ) -> Result:
         if mark_success_pattern is not None:
             self._taken_as_done = re.compile(mark_success_pattern)
-        self._add(dag)
+        self.add(dag)
         wanted = Trigger(dag_id=dag.dag_id, triggered_by="test", logical_date=logical_date, run_after=run_after)
         wanted.conf = conf or {}
-        with self._database.write() as tx:
+        with self.database.write() as tx:
             record = trigger(tx, wanted)
+        return self.finish(record)
 
+    def finish(self, record: RunRecord) -> Result:
         def has_ended() -> bool:
-            with self._database.read() as tx:
+            with self.database.read() as tx:
                 latest = runs.get(tx, record.id)
             return latest is None or latest.end_date is not None
 
         self.worker.work_until(has_ended)
-        with self._database.read() as tx:
+        with self.database.read() as tx:
             values: dict[str, dict[str, Any]] = {}
             for row in xcoms.pull(tx, asks.PullXComs(record.dag_id, record.run_id)):
                 values.setdefault(_name(row.task_id, row.map_index), {})[row.key] = xcom.decode(row)
@@ -122,14 +124,14 @@ class Rehearsal:
 
     def close(self) -> None:
         self.worker.close()
-        self._database.close()
+        self.database.close()
         if self._stored:
             self._stored.close()
 
-    def _add(self, dag: DAG) -> None:
+    def add(self, dag: DAG, spec: DagSpec | None = None) -> None:
         self.worker.dags[dag.dag_id] = dag
-        with self._database.write() as tx:
-            dag_files.record_parse(tx, Parsed(dag.dag_id, "", (self._unhindered(describe(dag)),)))
+        with self.database.write() as tx:
+            dag_files.record_parse(tx, Parsed(dag.dag_id, "", (self._unhindered(spec or describe(dag)),)))
 
     def _unhindered(self, spec: DagSpec) -> DagSpec:
         """A test waits for no pause, pool or retry delay."""
@@ -156,14 +158,14 @@ class Rehearsal:
                 self._borrow("connection", conn_id)
             case asks.TriggerRun(dag_id) | asks.GetDag(dag_id) if dag_id not in self.worker.dags:
                 if other := DagBag(include_examples=False).dags.get(dag_id):
-                    self._add(other)
+                    self.add(other)
 
     def _borrow(self, kind: str, name: str) -> None:
         if (kind, name) in self._borrowed or not backends.may_exist(self._home):
             return
         self._borrowed.add((kind, name))
         self._stored = self._stored or Database(self._home, migrate=False)
-        with self._stored.read() as source, self._database.write() as tx:
+        with self._stored.read() as source, self.database.write() as tx:
             if kind == "variable" and (variable := variables.get(source, name)):
                 variables.put(tx, variable)
             if kind == "connection" and (connection := connections.get(source, name)):

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from pathlib import Path
+from typing import Any, TextIO
 
-from downwind.cli import naming, survey
+from downwind.cli import survey
 from downwind.cli.rehearsal import Rehearsal, rehearsal
-from downwind.compat import finder, generation
+from downwind.compat import finder
 from downwind.core import reasons
 from downwind.core.errors import Invalid, NotFound
 from downwind.sdk import config, interrupts, loading, plugins
 from downwind.sdk.dag import DAG
 from downwind.sdk.describe import describe
-from downwind.worker.discovery import source_of
+from downwind.sdk.discovery import source_of
+from downwind.sdk.masking import masker
+from downwind.worker.first_start import first_generation
 from downwind.worker.tracebacks import full_text, load_error
 
 
@@ -28,22 +33,38 @@ def loaded(dag_id: str, source: Path | None) -> Iterator[tuple[Rehearsal, DAG]]:
     if not place.exists():
         raise NotFound(f"There is no {place}. Go to the project's folder, or name the DAG's file with --subdir.")
     files = [place] if place.is_file() else [place / path for path in survey.scan(settings, place).files]
-    _assume_generation(files if source else None)
+    _assume_generation(files)
     finder.install()
     loading.prepare_path(settings)
     if not place.is_relative_to(settings.dags_folder):
         loading.prepare_path(settings, place.parent if place.is_file() else place)
-    with rehearsal() as stage:
+    with rehearsal() as stage, redirect_stdout(_Masked(sys.stdout)), redirect_stderr(_Masked(sys.stderr)):
+        logging.getLogger("downwind.scheduler").setLevel(logging.WARNING)
         plugins.load()
         yield stage, _find(dag_id, place, files)
 
 
-def _assume_generation(named: list[Path] | None) -> None:
+class _Masked:
+    """A stream that hides the secrets which the task has read, as a worker does for its log."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        self._stream.write(masker.text(text))
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+def _assume_generation(named: list[Path]) -> None:
     """The one that the first start would write down."""
     settings = config.settings()
     if settings.airflow_generation is None:
-        files = [settings.dags_folder / path for path in survey.scan(settings).files] or named or []
-        settings.airflow_generation = 2 if settings.default_generation == 2 else generation.of_folder(files)
+        listing = survey.scan(settings)
+        listing.files = listing.files or dict.fromkeys(map(str, named), ())
+        settings.airflow_generation = first_generation(settings, listing)
         os.environ["DOWNWIND_AIRFLOW_GENERATION"] = str(settings.airflow_generation)
 
 
@@ -65,7 +86,7 @@ def _find(dag_id: str, place: Path, files: list[Path]) -> DAG:
         if odds[file]:
             raise Invalid(f"{file} fails to load.\n{error}")
     broken = f" It may be in a file that fails to load: {reasons.listed([file.name for file in errors])}."
-    raise NotFound(f"There is no DAG {dag_id!r} in {place}.{naming.suggestion(dag_id, seen)}{broken * bool(errors)}")
+    raise NotFound(f"There is no DAG {dag_id!r} in {place}.{reasons.suggestion(dag_id, seen)}{broken * bool(errors)}")
 
 
 def _odds(dag_id: str, file: Path) -> int:

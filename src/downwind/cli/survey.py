@@ -2,34 +2,31 @@
 
 from __future__ import annotations
 
-import selectors
-import subprocess
+import os
 import sys
-import tempfile
-import time
-from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager, redirect_stdout
+from collections.abc import Collection
+from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from downwind.actions import answers, dag_files, why
 from downwind.cli import home, output
 from downwind.core import reasons, wire
 from downwind.core.asks import Ask
-from downwind.core.errors import Refused, Unusable
-from downwind.core.messages import Hello, Listed, Parsed, Reparse, Reply, Request
-from downwind.executors.local import LocalExecutor
+from downwind.core.messages import Listed, Parsed
+from downwind.sdk.discovery import Listing, Scanner, ignore_syntax, source_of
 from downwind.settings import Settings
 from downwind.store import dag_files as stored_files
 from downwind.store import dags
 from downwind.store.dag_files import FileRecord
 from downwind.store.database import Database
-from downwind.worker.discovery import Listing, Scanner, source_of
 
 _SLOW = 3
-"""Seconds after which the user is told what takes so long, and past which a broken file is not tried on the off chance."""
+"""Seconds after which we say what takes so long. A broken file that took longer is not tried on the off chance."""
 
 
-def refresh(*, retry_broken: bool = False, everything: bool = False) -> None:
+def refresh(*, retry_broken: bool = False, everything: bool = False, also: Collection[str] = ()) -> None:
     """Parse what has changed. A broken file may have been mended from outside, as by installing a package."""
     database = home.database()
     settings = database.settings
@@ -44,24 +41,23 @@ def refresh(*, retry_broken: bool = False, everything: bool = False) -> None:
     has_moved = {path: file.skipped for path, file in known.items()} != dict.fromkeys(listing.files) | listing.skipped
     if due or has_moved or retry_broken:
         due |= {path for path, file in known.items() if file.error and (file.seconds or 0) < _SLOW}
-    due &= listing.files.keys()
+    due = {*due, *also} & listing.files.keys()
     if due or has_moved:
         _record(database, listing, _parse(database, due) if due else [])
 
 
 def scan(settings: Settings, folder: Path | None = None) -> Listing:
-    syntax = settings.ignore_file_syntax or ("regexp" if settings.default_generation == 2 else "glob")
-    return Scanner(folder or settings.dags_folder, settings.safe_mode).scan(syntax)
+    return Scanner(folder or settings.dags_folder, settings.safe_mode).scan(ignore_syntax(settings))
 
 
 def _settled_listing(settings: Settings) -> Listing:
     listing = scan(settings)
     if not listing.files or settings.airflow_generation:
         return listing
-    from downwind.worker.catalog import _settle_generation
+    from downwind.worker.first_start import settle_generation
 
     with redirect_stdout(sys.stderr):
-        _settle_generation(settings, listing)
+        settle_generation(settings, listing)
     return scan(settings)
 
 
@@ -92,53 +88,38 @@ def _record(database: Database, listing: Listing, results: list[Parsed]) -> None
 
 
 def _parse(database: Database, paths: Collection[str]) -> list[Parsed]:
-    results: dict[str, Parsed] = {}
-    speak_at = time.monotonic() + _SLOW
-    with selectors.DefaultSelector() as selector, _surveyor(database.settings, selector) as (process, line):
-        while len(results) < len(paths):
-            if process.poll() is not None:
-                raise Unusable(f"The process that parses DAG files exited with {process.returncode}.")
-            if time.monotonic() > speak_at:
-                output.note(f"Still parsing {reasons.listed(set(paths) - results.keys())}...")
-                speak_at += 10
-            for key, ready in selector.select(0.5):
-                key.data(ready)
-            for report in line.receive():
-                if isinstance(report, Hello):
-                    line.send([Reparse(tuple(sorted(paths)))])
-                elif isinstance(report.body, Parsed):
-                    results[report.body.path] = report.body
-                else:
-                    line.send([_answer(database, report)])
+    from downwind.cli.workbench import workbench
+    from downwind.worker.parsing import Parse
+
+    waiting, results = sorted(paths, reverse=True), dict[str, Parsed]()
+
+    def start_next() -> None:
+        if waiting:
+            Parse(site, waiting.pop(), (), on_parsed).start()
+        elif len(results) == len(paths):
+            site.loop.stop()
+
+    def on_parsed(parse: Parse, parsed: Parsed) -> None:
+        site.parents.footprints[parse.path] = parse.footprint
+        results[parse.path] = wire.decode(wire.encode(parsed), Parsed)  # Its DAGs are still JSON.
+        start_next()
+
+    def explain_delay() -> None:
+        output.note(f"Still parsing {reasons.listed(set(paths) - results.keys())}...")
+        site.loop.timer(explain_delay).start(4 * _SLOW)
+
+    with workbench(Settings(dict(os.environ)), partial(_answer, database)) as site:
+        for _ in range(max(site.settings.parsing_processes, 1)):
+            start_next()
+        site.loop.timer(explain_delay).start(_SLOW)
+        site.loop.run()
     return [results[path] for path in sorted(results)]
 
 
-@contextmanager
-def _surveyor(
-    settings: Settings, selector: selectors.BaseSelector
-) -> Iterator[tuple[subprocess.Popen[bytes], LocalExecutor]]:
-    """It has a socket of its own, so that it meets neither the home's worker nor another command's."""
-    with tempfile.TemporaryDirectory(prefix="downwind-") as scratch:
-        address = Path(scratch, "survey.sock")
-        command = [sys.executable, "-P", "-m", "downwind.cli.surveyor", str(address)]
-        with (
-            closing(LocalExecutor(address, selector)) as line,
-            subprocess.Popen(
-                command, env=settings.worker_environment(), stdin=subprocess.PIPE, stdout=2, process_group=0
-            ) as process,
-        ):
-            yield process, line
-
-
-def _answer(database: Database, request: Request) -> Reply:
+def _answer(database: Database, ask: Ask[Any]) -> object:
     """What a file asks for as it is executed, such as a Variable."""
-    ask = request.body
-    assert isinstance(ask, Ask)
-    try:
-        if isinstance(ask, answers.Write):
-            with database.write() as tx:
-                return Reply(request.id, wire.raw(answers.write(tx, ask, None, f"survey:{time.time_ns()}")))
-        with database.read() as tx:
-            return Reply(request.id, wire.raw(answers.read(tx, ask)))
-    except Refused as refusal:
-        return Reply.refusing(request.id, refusal)
+    if isinstance(ask, answers.Write):
+        with database.write() as tx:
+            return answers.write(tx, ask, None, receipt=os.urandom(8).hex())
+    with database.read() as tx:
+        return answers.read(tx, ask)

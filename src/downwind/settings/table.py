@@ -202,10 +202,6 @@ class Settings:
     def default_generation(self) -> Literal[2, 3]:
         return self.airflow_generation or self.sources.airflow_file_generation or 3
 
-    @property
-    def ignore_syntax(self) -> str:
-        return self.ignore_file_syntax or ("regexp" if self.default_generation == 2 else "glob")
-
     def generation_flag(self, row: Setting[bool | None], only_valid_in: Literal[2, 3] | None) -> bool:
         """A flag that is on in Airflow 2 and off in 3, for a DAG that is valid in one generation or (None) in both.
 

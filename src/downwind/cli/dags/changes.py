@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from downwind.actions import dags as actions
+from downwind.actions import edits, lookup
 from downwind.cli import flags, home, naming, output, survey
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ def register(verbs: Commands) -> None:
         flags.add_yes(parser)
         flags.one_folder(parser)
     flags.command(verbs, "confirm", confirm, "accept that an edit shifts a DAG's dates, and schedule it", "dag_id")
+    flags.add_yes(flags.command(verbs, "delete", delete, "forget a DAG and all its runs; its file stays", "dag_id"))
 
 
 def set_paused(verb: str, arguments: Namespace) -> None:
@@ -41,3 +43,14 @@ def confirm(arguments: Namespace) -> None:
     with home.changing("dag_confirm", dag_id=arguments.dag_id) as tx:
         was_held = actions.confirm(tx, arguments.dag_id)
     output.say(f"{arguments.dag_id} {'is scheduled again, with its new dates' if was_held else 'was not on hold'}.")
+
+
+def delete(arguments: Namespace) -> None:
+    with home.reading() as tx:
+        dag = lookup.dag(tx, arguments.dag_id)
+    if not arguments.yes:
+        output.confirm(f"Delete {dag.dag_id} with all its runs and XComs, for good?")
+    with home.changing("dag_delete", dag_id=dag.dag_id) as tx:
+        edits.delete_dag(tx, dag.dag_id)
+    output.say(f"Deleted {dag.dag_id}." + f" It comes back as new while {dag.path} defines it." * dag.is_owned)
+    survey.refresh(also=[dag.path])

@@ -6,9 +6,8 @@ import json
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from downwind.actions import lookup, reruns, why
+from downwind.actions import explaining, lookup, reruns
 from downwind.actions import runs as actions
-from downwind.actions.dags import closure
 from downwind.cli import clearing, flags, home, naming, output, progress, survey
 from downwind.core.errors import Invalid
 from downwind.core.records import RunRecord
@@ -62,15 +61,19 @@ def start(wanted: actions.Trigger, form: str, *, wait: bool) -> int:
     with home.database().write() as tx:
         record = actions.trigger(tx, wanted)
         home.log_change(tx, "dag_trigger", dag_id=record.dag_id, run_id=record.run_id, conf=record.conf)
-        obstacles = list(filter(None, [closure(lookup.dag(tx, wanted.dag_id)), why.outage(tx)]))
     if wait:
+        output.note(f"Waiting for {record.run_id}. Ctrl-C stops the waiting, and not the run.")
         record = progress.follow(record)
     row = _triggered(record)
     brief = ("dag_id", "dag_run_id", "logical_date", "state")
     output.show([output.pick(row, brief) if form == "table" else row], form)
-    for reason in () if wait else obstacles:
-        output.note(f"The run waits. {reason}")
-    return 1 if record.state is RunState.FAILED else 0
+    if not wait:
+        progress.mention_obstacles(record.dag_id)
+    elif record.state is RunState.FAILED:
+        with home.reading() as tx:
+            output.note(explaining.of_run(tx, record))
+        return 1
+    return 0
 
 
 def _triggered(record: RunRecord) -> dict[str, object]:
@@ -91,6 +94,7 @@ def _triggered(record: RunRecord) -> dict[str, object]:
 
 
 def list_runs(arguments: Namespace) -> None:
+    flags.check_date_range(arguments)
     dag_id = arguments.dag_id or arguments.flagged_dag_id
     if dag_id is None:
         raise Invalid("Name the DAG: downwind dags list-runs DAG_ID.")
@@ -108,7 +112,7 @@ def list_runs(arguments: Namespace) -> None:
 def state(arguments: Namespace) -> None:
     """In Airflow's words, `None` for no such run included, as scripts poll this."""
     with home.reading() as tx:
-        record = naming.find_run(tx, lookup.dag(tx, arguments.dag_id).dag_id, arguments.run)
+        record = naming.find_run(tx, lookup.dag(tx, arguments.dag_id).dag_id, arguments.run_name)
     output.say(f"{record.state}, {json.dumps(record.conf)}" if record and record.conf else record and record.state)
 
 

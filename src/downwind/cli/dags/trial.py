@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from argparse import Namespace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from downwind.cli import flags, output
+from downwind.cli.dags import drawing
 from downwind.core.reasons import name_of
 from downwind.core.records import Instance
-from downwind.core.states import RunState
+from downwind.core.states import FAILURES, RunState
 
 if TYPE_CHECKING:
     from downwind.cli.main import Commands
@@ -23,11 +25,15 @@ def register(verbs: Commands) -> None:
         "--mark-success-pattern", type=flags.pattern, metavar="REGEX", help="tasks to take as done, by their whole id"
     )
     flags.add_source(parser, "-f", "--dagfile-path")
+    flags.switch(parser, "--show-dagrun", "print the run as a Graphviz graph")
+    parser.add_argument("--save-dagrun", type=Path, metavar="FILE", help="save that graph")
+    flags.refuse(parser, drawing.NO_IMGCAT, "--imgcat-dagrun")
     flags.refuse(parser, "Use `downwind dags trigger --wait` for a run through the scheduler.", "--use-executor")
 
 
 def test(arguments: Namespace) -> int:
     from downwind.cli import stage
+    from downwind.sdk.describe import describe
 
     with stage.loaded(arguments.dag_id, arguments.source) as (rehearsal, dag):
         result = rehearsal.play(
@@ -36,6 +42,9 @@ def test(arguments: Namespace) -> int:
             conf=arguments.conf,
             mark_success_pattern=arguments.mark_success_pattern,
         )
+    worst_last = sorted(result.instances, key=lambda one: one.state in FAILURES)
+    for file in [None] * arguments.show_dagrun + [arguments.save_dagrun] * bool(arguments.save_dagrun):
+        drawing.deliver(drawing.of_dag(describe(dag), {one.task_id: one.state for one in worst_last}), file)
     never = datetime.max.replace(tzinfo=UTC)
     output.say("")
     output.show(
