@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime
+from typing import Literal
 
 from msgspec import Struct
 
@@ -50,6 +51,13 @@ class TestConnection(_Job, frozen=True):
     conn_id: str
 
 
+class FindSecret(_Job, frozen=True):
+    """Answered with the text or `ConnectionRecord` that a secrets backend or the environment has. It concerns no DAG."""
+
+    kind: Literal["variable", "connection"]
+    name: str
+
+
 class ListPlugins(_Job, frozen=True):
     """Answered with `Plugins`. It concerns no DAG."""
 
@@ -72,7 +80,7 @@ class Plugins(Struct):
     """By the source that failed to load."""
 
 
-Question = PlanRuns | TestConnection | ListPlugins
+Question = PlanRuns | TestConnection | FindSecret | ListPlugins
 """Someone waits for the answer."""
 
 Job = TaskCallback | RunCallback | InferInterval | Question

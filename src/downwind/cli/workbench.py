@@ -1,0 +1,64 @@
+"""A worker for the length of one command. It needs no scheduler, and leaves nothing behind."""
+
+from __future__ import annotations
+
+import os
+import signal
+import tempfile
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from downwind.core import wire
+from downwind.core.errors import Refused
+from downwind.core.messages import Reply
+from downwind.settings import Settings
+from downwind.worker.link import Link, Then
+from downwind.worker.loop import Loop
+from downwind.worker.work import Site
+
+
+class _DirectLink(Link):
+    """Stands in for the scheduler."""
+
+    def __init__(self, answer: Callable[[Any], object]) -> None:
+        self._answer = answer
+
+    def request(
+        self, body: Any, launch_id: str | None = None, then: Then | None = None, topic: Hashable = None
+    ) -> None:
+        try:
+            reply = Reply(0, wire.raw(self._answer(body)))
+        except Refused as error:
+            reply = Reply.refusing(0, error)
+        if then:
+            then(reply)
+
+
+@contextmanager
+def workbench(settings: Settings, answer: Callable[[Any], object]) -> Iterator[Site]:
+    """User code runs in processes of its own, without the database's address or the keys. `answer` gets its requests.
+
+    `settings` must not read `os.environ` itself, which is changed meanwhile.
+    """
+    environment = settings.worker_environment() | {"PYTHONDONTWRITEBYTECODE": "1"}
+    with tempfile.TemporaryDirectory(prefix="downwind-") as scratch, inherited(environment):
+        site = Site.build(settings, Loop(), _DirectLink(answer), Path(scratch, "worker.lock"))
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a file that hangs does not outlive us.
+        try:
+            yield site
+        finally:
+            site.processes.kill_all()
+
+
+@contextmanager
+def inherited(environment: Mapping[str, str]) -> Iterator[None]:
+    before = dict(os.environ)
+    os.environ.clear()
+    os.environ.update(environment)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
