@@ -1,0 +1,88 @@
+"""Loading every file of a folder as the worker would, each in a process of its own, for `downwind check`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from downwind.actions.answers import Write
+from downwind.checker import report
+from downwind.checker.findings import Report
+from downwind.checker.report import Load
+from downwind.cli.lookups import Stored
+from downwind.cli.workbench import inherited, workbench
+from downwind.core import asks, wire
+from downwind.core.errands import ListPlugins, Plugins
+from downwind.core.errors import Invalid
+from downwind.core.messages import Errand, ErrandDone, Parsed
+from downwind.core.spec import DagSpec
+from downwind.sdk.discovery import Listing, Scanner, ignore_syntax
+from downwind.settings import Settings
+from downwind.worker.errands import Errands
+from downwind.worker.first_start import first_generation
+from downwind.worker.parsing import Parse
+
+
+def inspect(environment: Mapping[str, str]) -> Report:
+    with inherited(environment):  # The SDK reads its settings there, to judge generations.
+        settings = Settings(environment)
+        if not settings.dags_folder.is_dir():
+            raise Invalid(f"There is no folder {settings.dags_folder}. Name the one that holds your DAG files.")
+        generation = settings.airflow_generation or first_generation(settings, _scan(settings))
+        settings = Settings({**environment, "DOWNWIND_AIRFLOW_GENERATION": str(generation)})
+        listing = _scan(settings)
+        loader = _Loader(settings, list(listing.files))
+        loader.run()
+        return report.build(settings, listing, loader.loads, loader.plugin_errors)
+
+
+def _scan(settings: Settings) -> Listing:
+    return Scanner(settings.dags_folder, settings.safe_mode).scan(ignore_syntax(settings))
+
+
+class _Loader:
+    def __init__(self, settings: Settings, paths: list[str]) -> None:
+        self.loads: dict[str, Load] = {}
+        self.plugin_errors: dict[str, str] = {}
+        self._settings = settings
+        self._stored = Stored(settings)
+        self._waiting = paths[::-1]
+        self._running = 0
+        self._set_here: dict[str, str | None] = {}
+
+    def run(self) -> None:
+        with workbench(self._settings, self._answer) as self._site:
+            # Plugins go first, which also keeps the worker's own start out of the first file's time.
+            Errands(self._site).add(Errand("plugins", "", "", ListPlugins()))
+            self._site.loop.run()
+
+    def _answer(self, request: object) -> object:
+        """What a file writes is seen by later reads, and is gone when the check ends."""
+        match request:
+            case ErrandDone(result=result, error=error):
+                self.plugin_errors = {"plugins": str(error)} if error else wire.decode(result, Plugins).errors
+                self._start_more()
+            case asks.SetVariable(key) | asks.DeleteVariable(key):
+                self._set_here[key] = getattr(request, "value", None)
+            case asks.GetVariable(key) if key in self._set_here:
+                return self._set_here[key]
+            case _ if isinstance(request, Write):
+                raise Invalid("A file may not trigger a run or push an XCom while it is being checked.")
+            case _:
+                return self._stored.answer(request)
+        return None
+
+    def _start_more(self) -> None:
+        while self._waiting and self._running < max(self._settings.parsing_processes, 1):
+            self._running += 1
+            Parse(self._site, self._waiting.pop(), (), self._on_parsed).start()
+        if not self._running:
+            self._site.loop.stop()
+
+    def _on_parsed(self, parse: Parse, parsed: Parsed) -> None:
+        self._running -= 1
+        self._site.parents.footprints[parse.path] = parse.footprint
+        secrets = [f"the Variable {key!r}" for key in sorted(parse.variables)]
+        secrets += [f"the Connection {conn_id!r}" for conn_id in sorted(parse.connections)]
+        dags = wire.decode(wire.encode(parsed.dags), list[DagSpec])
+        self.loads[parse.path] = Load(dags, parsed.error, parsed.seconds, parse.footprint, secrets)
+        self._start_more()
