@@ -1,0 +1,1 @@
+"""Bringing secrets, pools, paused flags and history over from Airflow's database, which is only ever read."""
