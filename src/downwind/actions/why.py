@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from downwind.actions import boards, lookup
 from downwind.actions.dags import closure
-from downwind.core import causes, reasons
+from downwind.core import reasons
 from downwind.core.board import Board
 from downwind.core.errors import NotFound
 from downwind.core.reasons import Reason
@@ -23,7 +23,7 @@ def task_reasons(tx: Transaction, dag_id: str, run_id: str, task_id: str, map_in
     board = boards.load(tx)
     run = board.runs.get(record.id)
     own = run and run.instances[task_id].get(map_index)
-    reason = causes.own_reason(board, run, own) if run and own else run_reason(tx, board, record)
+    reason = board.reason(run, own) if run and own else run_reason(tx, board, record)
     return list(filter(None, [reason, outage(tx)]))
 
 

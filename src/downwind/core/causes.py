@@ -11,7 +11,7 @@ from downwind.core.graph import sources
 from downwind.core.reasons import Reason
 from downwind.core.records import Instance
 from downwind.core.run import Run
-from downwind.core.spec import TriggerRule
+from downwind.core.spec import TaskSpec, TriggerRule
 from downwind.core.states import FAILURES, FINISHED, LAUNCHED, TaskState
 from downwind.core.verdicts import Become
 
@@ -43,17 +43,9 @@ def own_reason(board: Board, run: Run, instance: Instance) -> Reason | None:
     if instance.state is TaskState.RESTARTING:
         return reasons.restarting()
     if instance.state in LAUNCHED and instance.start_date:
-        return reasons.running(instance.start_date, is_sensor=_is_sensor(run, instance))
-    reason = board.reason(run, instance)
-    if reason and reason.holders:
-        sensors = (place for place in board.launches.values() if _is_sensor(*place))
-        if reason.holders <= {f"{holder.record.dag_id}.{reasons.name_of(one)}" for holder, one in sensors}:
-            return reasons.held_by_sensors(reason)
-    return reason
-
-
-def _is_sensor(run: Run, instance: Instance) -> bool:
-    return instance.task_id in run.graph.tasks and run.graph.tasks[instance.task_id].is_sensor
+        task = run.graph.tasks.get(instance.task_id)
+        return reasons.running(instance.start_date, is_sensor=bool(task and task.is_sensor))
+    return board.reason(run, instance)
 
 
 def of_ending(run: Run, starts: Iterable[Instance]) -> Trail | None:
@@ -66,17 +58,17 @@ def of_ending(run: Run, starts: Iterable[Instance]) -> Trail | None:
 def _handed_down(run: Run, instance: Instance) -> Iterator[Instance]:
     """Those above it whose failure or skip became its own."""
     task = run.graph.tasks.get(instance.task_id)
-    if task is None or instance.queued_at or instance.state not in (TaskState.UPSTREAM_FAILED, TaskState.SKIPPED):
-        return
-    verdict, is_skipped = flow.verdict_on(run, instance), instance.state is TaskState.SKIPPED
-    if not isinstance(verdict, Become) or verdict.state is not instance.state:
-        return
-    if is_skipped and (task.trigger_rule in _CONTRARY_RULES or run.skippers.get(task.task_id)):
-        return
-    above = {*task.upstream, *run.graph.setups.get(task.task_id, ()), *sources(run.graph.length.get(task.task_id))}
-    for other in _concerning(run, instance, sorted(above)):
-        if other.state in ({TaskState.SKIPPED} if is_skipped else FAILURES):
-            yield other
+    if task and (instance.state is TaskState.UPSTREAM_FAILED or _is_skipped_from_above(run, task, instance)):
+        wanted = {TaskState.SKIPPED} if instance.state is TaskState.SKIPPED else FAILURES
+        above = {*task.upstream, *run.graph.setups.get(task.task_id, ()), *sources(run.graph.length.get(task.task_id))}
+        yield from (other for other in _concerning(run, instance, sorted(above)) if other.state in wanted)
+
+
+def _is_skipped_from_above(run: Run, task: TaskSpec, instance: Instance) -> bool:
+    if instance.state is not TaskState.SKIPPED or instance.queued_at or run.skippers.get(task.task_id):
+        return False
+    verdict = flow.verdict_on(run, instance)
+    return isinstance(verdict, Become) and verdict.state is instance.state and task.trigger_rule not in _CONTRARY_RULES
 
 
 def _concerning(run: Run, instance: Instance, task_ids: Iterable[str]) -> Iterator[Instance]:

@@ -41,8 +41,6 @@ class Reason:
     remedy: str = ""
     blockers: tuple[str, ...] = ()
     """The tasks of the same run that it waits for."""
-    holders: frozenset[str] = frozenset()
-    """What takes up the limit that it waits at: runs, or tasks as `dag.task[index]`."""
     needs_user: bool = False
     """It does not pass by itself."""
 
@@ -98,16 +96,13 @@ def small_pool(pool: str, slots: int, needed: int) -> Reason:
     return lasting("Pool Slots Available", text, "Give the pool more slots.")
 
 
-def full(title: str, limit: str, size: int, holders: Collection[str], remedy: str) -> Reason:
+def full(title: str, limit: str, size: int, holders: Collection[str], remedy: str, by_sensors: bool = False) -> Reason:
     if not holders:
         return lasting(title, f"{limit} allows none at all.", "Raise it.")
-    text = f"{limit} allows {size} at once, and is taken up by {listed(holders)}."
-    return Reason(title, text, remedy, holders=frozenset(holders))
-
-
-def held_by_sensors(reason: Reason) -> Reason:
-    remedy = 'Give them mode="reschedule" or deferrable=True, so that they wait without a slot.'
-    return lasting(reason.title, reason.text.replace("taken up by", "taken up by sensors alone:"), remedy)
+    if by_sensors:
+        text = f"{limit} allows {size} at once, and is taken up by sensors alone: {listed(holders)}."
+        return lasting(title, text, 'Give them mode="reschedule" or deferrable=True, so that they wait without a slot.')
+    return Reason(title, f"{limit} allows {size} at once, and is taken up by {listed(holders)}.", remedy)
 
 
 def paused(dag_id: str) -> Reason:
