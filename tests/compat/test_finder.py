@@ -5,7 +5,7 @@ from unittest import mock
 import pytest
 
 from downwind.compat import finder, refusals, tables
-from downwind.compat.tables import homes
+from downwind.compat.tables import borrowed, homes
 
 
 def is_core(module):
@@ -29,6 +29,10 @@ def test_every_object_has_one_home_and_is_served():
     served = {target.partition(":")[2] for module in tables.modules() for target in tables.rows(module).values()}
     assert sorted(names) == sorted(set(names))
     assert set(names) - served == set()
+
+
+def test_borrowed_names_only_add_to_served_modules():
+    assert borrowed.MODULES.keys() <= tables.modules()
 
 
 def test_every_spelling_is_the_same_object():

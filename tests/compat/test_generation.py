@@ -4,6 +4,7 @@ import pytest
 
 from downwind.compat.generation import of_file, of_folder
 from downwind.sdk.generation import judge
+from downwind.sdk.loading import load_file
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -120,3 +121,18 @@ def test_zips_are_read(write, home):
         archive.writestr("d.py", "import lib.old")
         archive.writestr("lib/old.py", "import airflow.contrib")
     assert of_folder([home / "dags.zip", write("broken.zip", "not a zip")]) == 2
+
+
+def test_a_loaded_dag_takes_the_generation_of_its_source(write):
+    old = write("dags/old.py", "from airflow import DAG\nimport airflow.operators.dummy\ndag = DAG('d', schedule=None)")
+    both = write("dags/both.py", "from airflow import DAG\ndag = DAG('d', schedule=None)")
+    assert [load_file(path).dags["d"].generation for path in (old, both)] == [2, 3]
+
+
+def test_a_zipped_dag_and_one_from_a_factory_do_too(write, home, monkeypatch):
+    maker = write("dags/dag_maker.py", "from airflow import DAG\ndef make(): return DAG('d', schedule=None)")
+    monkeypatch.syspath_prepend(maker.parent)
+    source = "import airflow.operators.dummy, dag_maker\ndag = dag_maker.make()"
+    with zipfile.ZipFile(home / "dags.zip", "w") as archive:
+        archive.writestr("zipped.py", source)
+    assert [load_file(path).dags["d"].generation for path in (home / "dags.zip", write("dags/d.py", source))] == [2, 2]

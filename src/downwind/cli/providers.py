@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import argparse
-import json
-from typing import Any
+from typing import TYPE_CHECKING
+
+from downwind.cli import output
+
+if TYPE_CHECKING:
+    from downwind.cli.main import Commands
 
 
-def register(commands: Any) -> None:
+def register(commands: Commands) -> None:
     group = commands.add_parser("providers", help="Add and list Airflow's provider packages.")
-    verbs = group.add_subparsers(dest="verb", metavar="COMMAND", required=True)
+    verbs = group.add_subparsers(metavar="COMMAND", required=True)
 
     adding = verbs.add_parser("add", help="Install providers and what they need, without Airflow's core.")
     adding.add_argument("names", nargs="+", metavar="NAME", help="as in amazon, cncf.kubernetes or slack==9.1.0")
     adding.set_defaults(run=add)
 
     listing = verbs.add_parser("list", help="Show the providers that DAGs can import.")
-    listing.add_argument("-o", "--output", choices=("table", "json"), default="table")
+    output.add_option(listing)
     listing.set_defaults(run=show)
 
 
@@ -26,27 +30,13 @@ def add(arguments: argparse.Namespace) -> None:
     requirements = [installing.requirement(name) for name in arguments.names]
     built_in = [each for each in requirements if each.startswith(f"{installing.PREFIX}standard")]
     if built_in:
-        print("The standard provider is built in, so there is nothing to add for it.")
+        output.say("The standard provider is built in, so there is nothing to add for it.")
     if wanted := [each for each in requirements if each not in built_in]:
         installing.add(wanted)
-        print(f"Added {', '.join(wanted)}. If Downwind is running, restart it.")
+        output.say(f"Added {', '.join(wanted)}. If Downwind is running, restart it.")
 
 
 def show(arguments: argparse.Namespace) -> None:
-    rows = _rows()
-    if arguments.output == "json":
-        print(json.dumps(rows, indent=2))
-        return
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    table = Table(*(Column(title, overflow="fold") for title in ("Provider", "Package", "Version")), box=None)
-    for row in rows:
-        table.add_row(*row.values())
-    Console().print(table)
-
-
-def _rows() -> list[dict[str, str]]:
     from downwind import __version__
     from downwind.compat import finder, installing, refusals
     from downwind.sdk import providers
@@ -56,7 +46,8 @@ def _rows() -> list[dict[str, str]]:
     for package, provider in providers.installed().items():
         name = package.removeprefix(installing.PREFIX)
         sources[name if name == package else name.replace("-", ".")] = (package, provider.version)
-    return [
+    rows = [
         {"provider": name, "package_name": package, "version": version}
         for name, (package, version) in sorted(sources.items())
     ]
+    output.show(rows, arguments.output)

@@ -37,8 +37,8 @@ def resolve(target: str) -> Any:
 
 def is_installed(provider: str) -> bool:
     """Whether the official package serves this provider's names."""
-    folders = _folders(f"{tables.PROVIDERS}.{provider}")
-    return provider != "standard" and any(os.path.isfile(os.path.join(each, "__init__.py")) for each in folders)
+    folders = [] if provider == "standard" else _folders(f"{tables.PROVIDERS}.{provider}")
+    return any(os.path.isfile(os.path.join(each, "__init__.py")) for each in folders)
 
 
 class ServedModule(ModuleType):

@@ -6,7 +6,7 @@ from downwind.compat.tables import PROVIDERS
 
 # These only group providers: `apache.spark` is a provider and `apache` is not.
 FAMILIES = frozenset(("apache", "atlassian", "cncf", "common", "dbt", "ibm", "microsoft"))
-BUILT_IN_PROVIDERS = frozenset(("common.sql", "http", "postgres", "smtp", "sqlite"))
+BUILT_IN_PROVIDERS = frozenset(("common.compat", "common.sql", "http", "postgres", "smtp", "sqlite"))
 
 
 class UnsupportedName(ModuleNotFoundError):

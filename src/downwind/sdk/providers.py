@@ -19,7 +19,10 @@ _BUILT_IN_HOOKS = {
     "smtp": "airflow.providers.smtp.hooks.smtp.SmtpHook",
     "sqlite": "airflow.providers.sqlite.hooks.sqlite.SqliteHook",
 }
-_BUILT_IN_DECORATORS = {"stub": "downwind.operators.decorators.stub"} | {
+_BUILT_IN_DECORATORS = {
+    "sql": "airflow.providers.common.sql.decorators.sql.sql_task",
+    "stub": "downwind.operators.decorators.stub",
+} | {
     name: f"downwind.operators.decorators.{name}_task"
     for name in (
         *("bash", "python", "sensor", "short_circuit", "virtualenv", "external_python"),

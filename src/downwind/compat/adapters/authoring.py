@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from datetime import timedelta
 from functools import partial
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from downwind.sdk.calling import call
 
-if TYPE_CHECKING:
-    from downwind.sdk.dag import DAG
-
 T = TypeVar("T")
 
-
-def check_cycle(dag: DAG) -> None:
-    dag.check_cycle()
+ScheduleInterval = str | timedelta | None
 
 
 def coerce_to_core_timetable(timetable: T) -> T:

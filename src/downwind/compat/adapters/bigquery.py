@@ -18,6 +18,7 @@ class BigQueryExecuteQueryOperator(BigQueryInsertJobOperator):  # type: ignore[m
 
     template_fields = ("sql", "destination_dataset_table", "configuration", "gcp_conn_id", "impersonation_chain")
     template_ext = (".sql",)
+    job_id: str | None
 
     def __init__(
         self,
@@ -126,9 +127,9 @@ class BigQueryCreateEmptyTableOperator(BigQueryCreateTableOperator):  # type: ig
 class BigQueryCreateExternalTableOperator(BigQueryCreateTableOperator):  # type: ignore[misc]
     """Only in its later form, where `table_resource` describes the whole table."""
 
-    def __init__(self, *, table_resource: dict[str, Any], **kwargs: Any) -> None:
+    def __init__(self, *, table_resource: dict[str, Any], bigquery_conn_id: str | None = None, **kwargs: Any) -> None:
         reference = table_resource["tableReference"]
         place = _given(
             project_id=reference.get("projectId"), dataset_id=reference["datasetId"], table_id=reference["tableId"]
         )
-        super().__init__(table_resource=table_resource, **kwargs | place)
+        super().__init__(table_resource=table_resource, **kwargs | place | _given(gcp_conn_id=bigquery_conn_id))

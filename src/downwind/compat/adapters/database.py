@@ -72,8 +72,12 @@ class _Member:
         raise NoDatabase(f"`{self._name}`", self._instead)
 
     __call__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __bool__ = _refuse
-    in_ = notin_ = is_ = isnot = like = asc = desc = _refuse
     __hash__ = object.__hash__
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        self._refuse()
 
 
 class _Table(type):
@@ -114,3 +118,6 @@ Trigger = _table("Trigger", f"a task instance, from {_REST}")
 clear_task_instances = _Member("clear_task_instances", f"{_REST}/dags/DAG_ID/clearTaskInstances")
 merge_conn = _Member("merge_conn", f"an AIRFLOW_CONN_* variable or {_REST}/connections")
 initdb = _Member("initdb", "nothing: Downwind sets its own database up")
+delete_dag = _Member("delete_dag", f"{_REST}/dags")
+set_state = _Member("set_state", f"{_REST}/dags/DAG_ID/dagRuns")
+engine = _Member("settings.engine", _ANYTHING)

@@ -13,7 +13,7 @@ else:  # Ours, or the official one where it is installed.
 
 def _arguments(kwargs: dict[str, Any], conn_id: str, **hook_params: Any) -> dict[str, Any]:
     given = {name: value for name, value in hook_params.items() if value}
-    return {**kwargs, "conn_id": conn_id, "hook_params": {**given, **(kwargs.get("hook_params") or {})}}
+    return {"conn_id": conn_id, **kwargs, "hook_params": {**given, **(kwargs.get("hook_params") or {})}}
 
 
 class PostgresOperator(SQLExecuteQueryOperator):
@@ -26,7 +26,7 @@ class PostgresOperator(SQLExecuteQueryOperator):
     ) -> None:
         options = " ".join(f"-c {name}={_option(value)}" for name, value in (runtime_parameters or {}).items())
         super().__init__(**_arguments(kwargs, postgres_conn_id, options=options))
-        self.postgres_conn_id = postgres_conn_id
+        self.postgres_conn_id = self.conn_id
 
 
 def _option(value: object) -> str:

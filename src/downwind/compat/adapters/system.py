@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from downwind.sdk.config import conf
+from downwind.sdk.config import conf, settings
 from downwind.sdk.exceptions import AirflowTaskTimeout
 from downwind.sdk.log import task_log
 
@@ -27,6 +27,14 @@ def get_host_ip_address() -> str:
 
 def mkdirs(path: str, mode: int) -> None:
     os.makedirs(path, mode, exist_ok=True)
+
+
+def list_py_file_paths(directory: str | Path, safe_mode: bool = True) -> list[str]:
+    """The files under it that may hold DAGs."""
+    from downwind.sdk.discovery import Scanner, ignore_syntax
+
+    listing = Scanner(Path(directory), safe_mode).scan(ignore_syntax(settings()))
+    return [os.path.join(directory, file) for file in sorted(listing.files)]
 
 
 def correct_maybe_zipped(fileloc: str | Path | None) -> str | Path | None:

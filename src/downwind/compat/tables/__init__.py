@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache
 
-from downwind.compat.tables import airflow2, airflow3, dropped, homes, moved, moved_google, providers
+from downwind.compat.tables import airflow2, airflow3, borrowed, dropped, homes, moved, moved_google, providers
 
 PROVIDERS = "airflow.providers"
 # Rows that apply while a database's hook is still ours and common.sql is already the official package.
@@ -32,7 +32,8 @@ def rows(module: str, *, built_in: bool = True) -> dict[str, str]:
 
     Without `built_in`, leaves out what an official provider has once it is installed.
     """
-    words = f"{_OURS.get(module, '')} {_BUILT_IN.get(module, '') if built_in else ''}".split()
+    sources = (borrowed.MODULES, _OURS, _BUILT_IN if built_in else {})
+    words = (word for source in sources for word in source.get(module, "").split())
     return dict((*_moved_rows(_MOVED.get(module, "")), *map(_row, words)))
 
 

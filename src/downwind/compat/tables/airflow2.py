@@ -9,6 +9,7 @@ _PYTHON = """
 _EXTERNAL = "ExternalDagLink ExternalTaskMarker ExternalTaskSensor ExternalTaskSensorLink=ExternalDagLink"
 
 MODULES = {
+    "airflow.compat.functools": "cache=functools:cache cached_property=functools:cached_property",
     "airflow.datasets": "BaseDataset=BaseAsset Dataset DatasetAlias DatasetAll=AssetAll DatasetAny=AssetAny",
     "airflow.datasets.metadata": "Metadata",
     "airflow.decorators": """
@@ -30,7 +31,9 @@ MODULES = {
     "airflow.hooks.filesystem": "FSHook",
     "airflow.hooks.package_index": "PackageIndexHook",
     "airflow.hooks.subprocess": "SubprocessHook SubprocessResult working_directory",
+    "airflow.io": "get_fs has_fs",
     "airflow.io.path": "ObjectStoragePath",
+    "airflow.io.store": "ObjectStore attach",
     "airflow.jobs.base_job": "BaseJob=Job",
     "airflow.lineage.entities": "Column File Table Tag User",
     "airflow.lineage.hook": f"DatasetLineageInfo=AssetLineageInfo {LINEAGE}",
@@ -84,6 +87,7 @@ MODULES = {
         AIRFLOW_VAR_NAME_FORMAT_MAPPING ExecutionCallableRunner=create_executable_runner KeywordParameters
         context_to_airflow_vars determine_kwargs make_kwargs_callable""",
     "airflow.utils.python_virtualenv": "prepare_virtualenv remove_task_decorator write_python_script",
+    "airflow.utils.setup_teardown": "SetupTeardownContext",
     "airflow.utils.task_group": "MappedTaskGroup TaskGroup TaskGroupContext",
     "airflow.utils.template": "literal",
     "airflow.utils.timeout": "timeout",

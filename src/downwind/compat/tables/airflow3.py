@@ -108,8 +108,9 @@ MODULES = {
     "airflow.sdk.execution_time.task_runner": "RuntimeTaskInstance=TaskInstance",
     "airflow.sdk.execution_time.timeout": "timeout",
     "airflow.sdk.execution_time.xcom": "BaseXCom XCom resolve_xcom_backend",
-    "airflow.sdk.io": "ObjectStoragePath",
+    "airflow.sdk.io": "ObjectStoragePath attach get_fs has_fs",
     "airflow.sdk.io.path": "ObjectStoragePath",
+    "airflow.sdk.io.store": "ObjectStore attach",
     "airflow.sdk.lineage": f"AssetLineageInfo ExtraLineageInfo {LINEAGE}",
     "airflow.sdk.log": "mask_secret redact",
     "airflow.sdk.module_loading": _MODULES,
@@ -124,6 +125,8 @@ MODULES = {
     "airflow.sdk.yaml": _YAML,
 
     "airflow.api.client.local_client": "Client",
+    "airflow.api.common.delete_dag": "delete_dag",
+    "airflow.api.common.mark_tasks": "set_state",
     "airflow.api.common.trigger_dag": "trigger_dag",
     "airflow.api_fastapi.auth.managers.models.resource_details": "AssetAliasDetails AssetDetails",
     "airflow.configuration": f"""
@@ -139,7 +142,7 @@ MODULES = {
     "airflow.models.asset": "AssetEvent AssetModel expand_alias_to_assets",
     "airflow.models.base": "Base ID_LEN",
     "airflow.models.connection": "Connection",
-    "airflow.models.dag": "DAG DagContext DagModel DagTag dag",
+    "airflow.models.dag": "DAG DagContext DagModel DagTag ScheduleInterval dag",
     "airflow.models.dagbag": "DagBag",
     "airflow.models.dagcode": "DagCode",
     "airflow.models.dagrun": "DagRun",
@@ -169,7 +172,7 @@ MODULES = {
     "airflow.security.utils": "get_components replace_hostname_pattern",
     "airflow.serialization.encoders": "coerce_to_core_timetable",
     "airflow.serialization.serde": "deserialize serialize",
-    "airflow.settings": f"Session conf json=json: pod_mutation_hook {SETTINGS}",
+    "airflow.settings": f"Session conf engine json=json: pod_mutation_hook {SETTINGS}",
     "airflow.stats": "Stats",
     "airflow.task.priority_strategy": "PriorityWeightStrategy",
     "airflow.task.trigger_rule": "TriggerRule",
@@ -188,7 +191,8 @@ MODULES = {
     "airflow.utils.deprecation_tools": "DeprecatedImportWarning add_deprecated_classes",
     "airflow.utils.email": EMAIL,
     "airflow.utils.file": """
-        TemporaryDirectory=tempfile:TemporaryDirectory correct_maybe_zipped get_unique_dag_module_name mkdirs""",
+        TemporaryDirectory=tempfile:TemporaryDirectory correct_maybe_zipped get_unique_dag_module_name
+        list_py_file_paths mkdirs""",
     "airflow.utils.hashlib_wrapper": "md5",
     "airflow.utils.helpers": f"""
         build_airflow_dagrun_url chain cross_downstream validate_group_key validate_key {HELPERS}""",

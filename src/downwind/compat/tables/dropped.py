@@ -53,6 +53,7 @@ DROPPED = {
     "amazon.aws.sensors.s3_key": "amazon.aws.sensors.s3 S3KeySensor",
     "cncf.kubernetes.operators.kubernetes_pod": "cncf.kubernetes.operators.pod KubernetesPodOperator",
     "cncf.kubernetes.triggers.kubernetes_pod": "cncf.kubernetes.triggers.pod KubernetesPodTrigger",
+    "elasticsearch.hooks.elasticsearch": "elasticsearch.hooks.elasticsearch ElasticsearchHook=ElasticsearchSQLHook",
     "http.operators.http": "http.operators.http SimpleHttpOperator=HttpOperator",
     "slack.notifications.slack_notifier": "slack.notifications.slack SlackNotifier send_slack_notification",
 }

@@ -1,6 +1,13 @@
 """Modules under `airflow.providers` that Downwind serves itself."""
 
-from downwind.compat.tables.homes import SKIPPING, SQL_CHECKS, SQL_HANDLERS, STANDARD_EXCEPTIONS
+from downwind.compat.tables.homes import (
+    DECORATING,
+    SKIPPING,
+    SQL_CHECKS,
+    SQL_HANDLERS,
+    STANDARD_EXCEPTIONS,
+    VERSION_FLAGS,
+)
 
 # fmt: off
 # Always ours: the official package reaches into Airflow's database.
@@ -47,10 +54,23 @@ STANDARD = {
     "standard.utils.python_virtualenv": "_execute_in_subprocess prepare_virtualenv write_python_script",
     "standard.utils.skipmixin": SKIPPING,
     "standard.utils.weekday": "WeekDay",
+    "standard.version_compat": VERSION_FLAGS,
 }
 
 # Ours until the official package is installed.
 BUILT_IN = {
+    "common.compat.sdk": f"""
+        AirflowConfigException AirflowException AirflowFailException AirflowNotFoundException
+        AirflowOptionalProviderFeatureException AirflowPlugin AirflowSensorTimeout AirflowSkipException
+        AirflowTaskTimeout Asset AssetAlias AssetAll AssetAny BaseBranchOperator BaseHook BaseNotifier BaseOperator
+        BaseOperatorLink BaseSensorOperator BranchMixIn Connection Context DAG DagRunState EdgeModifier Label
+        MappedOperator Metadata ObjectStoragePath Param ParamValidationError PokeReturnValue SkipMixin Stats
+        TaskDeferred TaskGroup TaskInstanceKey TaskInstanceState TriggerRule Variable WeightRule XCOM_RETURN_KEY XCom
+        XComArg XComNotFound chain chain_linear conf context_merge cross_downstream dag determine_kwargs
+        get_current_context get_parsing_context hookimpl literal mask_secret poke_mode_only redact setup task
+        task_group teardown timeout timezone=airflow.sdk.timezone: {DECORATING}""",
+    "common.compat.version_compat": VERSION_FLAGS,
+    "common.sql.decorators.sql": "sql_task",
     "common.sql.hooks.handlers": SQL_HANDLERS,
     "common.sql.hooks.sql": f"DbApiHook {SQL_HANDLERS}",
     "common.sql.operators.generic_transfer": "GenericTransfer",
