@@ -7,6 +7,7 @@ from typing import Any, overload
 
 import pendulum
 from pendulum import DateTime, FixedTimezone, Timezone
+from pendulum.tz.local_timezone import get_local_timezone
 
 from downwind.sdk.config import settings
 from downwind.settings import SettingError
@@ -15,13 +16,11 @@ utc = pendulum.UTC
 
 
 def parse_timezone(name: str | int) -> Timezone | FixedTimezone:
-    if isinstance(name, int):
-        return FixedTimezone(name)
-    return utc if name.lower() == "utc" else Timezone(name)
+    return pendulum.timezone(name)
 
 
 def local_timezone() -> Timezone | FixedTimezone:
-    return pendulum.local_timezone()
+    return get_local_timezone()
 
 
 def default_timezone() -> Timezone | FixedTimezone:
