@@ -32,7 +32,7 @@ class Inbox(list):
 
 
 @pytest.fixture
-def start():
+def start(caplog):
     def start(**options):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
@@ -42,6 +42,7 @@ def start():
         running[-1].start()
         return inbox
 
+    caplog.set_level("ERROR", "mail.log")
     running = []
     yield start
     for controller in running:
