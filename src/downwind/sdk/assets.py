@@ -68,7 +68,9 @@ class Asset(BaseAsset, os.PathLike[str]):
     ) -> None:
         if name is None and uri is None:
             raise TypeError("An asset needs a name or a uri.")
-        self.name = _identifier("name", _without_password(str(uri)) if name is None else name)
+        self.name = _identifier("name", str(uri) if name is None else name)
+        if name is None or uri is None:
+            self.name = _without_password(self.name)
         self.uri = _canonical(_identifier("uri", name if uri is None else str(uri)))
         if self.name in ("self", "context"):
             raise ValueError(f"An asset may not be named {self.name!r}, which @asset functions use for themselves.")

@@ -17,7 +17,6 @@ from downwind.sdk import dag_checks, templates, timezone
 from downwind.sdk.config import settings
 from downwind.sdk.dag_runs import DagHistory
 from downwind.sdk.dag_schedule import ScheduledGraph
-from downwind.sdk.docs import read_doc
 from downwind.sdk.generation import DECISIVE, STRONG, WEAK, Evidence
 from downwind.sdk.ids import validate_key
 from downwind.sdk.log import LoggingMixin
@@ -150,7 +149,7 @@ class DAG(ScheduledGraph, DagHistory, LoggingMixin):
 
         self.description = description
         self.dag_display_name = dag_display_name or dag_id
-        self.doc_md = read_doc(doc_md, self.folder)
+        self.doc_md = doc_md
         self.tags = Tags([tags] if isinstance(tags, str) else tags or ())
         self.owner_links = owner_links or {}
         self.access_control = access_control
@@ -161,17 +160,17 @@ class DAG(ScheduledGraph, DagHistory, LoggingMixin):
         self.rerun_with_latest_version = rerun_with_latest_version
 
     def _set_dates(self, start_date: Any, end_date: Any) -> None:
-        """The DAG's time zone is that of its start date, or else of the one in its `default_args`."""
+        """A DAG's time zone is its start date's. If that is naive, Airflow 2 goes on to the one in `default_args`."""
         own, shared = (
             self._date("start_date", start_date),
             self._date("start_date", self.default_args.get("start_date")),
         )
-        zoned = (date for date in (own, shared) if date and date.tzinfo)
-        self.timezone = next((timezone.coerce_datetime(date).tz for date in zoned), None) or timezone.default_timezone()
+        zone = _zone(own or shared)
+        self._zones = {2: zone if own and own.tzinfo else _zone(shared), 3: zone}
         self.start_date = timezone.convert_to_utc(own or shared)
-        self.end_date = timezone.convert_to_utc(self._date("end_date", end_date, self.timezone))
+        self.end_date = timezone.convert_to_utc(self._date("end_date", end_date, zone))
         for name in self.default_args.keys() & {"start_date", "end_date"}:
-            self.default_args[name] = timezone.convert_to_utc(self._date(name, self.default_args[name], self.timezone))
+            self.default_args[name] = timezone.convert_to_utc(self._date(name, self.default_args[name], zone))
 
     def _date(self, name: str, value: Any, zone: tzinfo | None = None) -> datetime | None:
         date = timezone.parse(value, zone) if value and isinstance(value, str) else value or None
@@ -286,6 +285,10 @@ class DAG(ScheduledGraph, DagHistory, LoggingMixin):
         from downwind.sdk.rehearsing import command_line
 
         command_line(self)
+
+
+def _zone(date: datetime | None) -> tzinfo:
+    return (timezone.coerce_datetime(date).tz if date and date.tzinfo else None) or timezone.default_timezone()
 
 
 def _or(value: int | None, default: int) -> int:

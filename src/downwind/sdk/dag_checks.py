@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from downwind.sdk.exceptions import FailFastDagInvalidTriggerRule, ParamValidationError
+from downwind.sdk.groups import nested_expansion
 from downwind.sdk.params import ParamsDict
 from downwind.sdk.states import DagRunType, TriggerRule
 from downwind.sdk.task_node import AbstractOperator
@@ -23,6 +24,8 @@ def check(dag: DAG) -> None:
     _check_labels(dag)
     for task in dag.tasks:
         _check_trigger_rule(dag, task)
+        if task.is_mapped and (group := task.get_closest_mapped_task_group()):  # Moved there by `group.add`.
+            raise nested_expansion(task.task_id, group)
 
 
 def _check_schedule(dag: DAG) -> None:
@@ -32,6 +35,7 @@ def _check_schedule(dag: DAG) -> None:
     if limit is not None and dag.max_active_runs > limit:
         raise ValueError(f"The schedule {timetable.summary} of {dag.dag_id!r} needs max_active_runs={limit}.")
     if not timetable.can_be_scheduled:
+        ParamsDict(dag.params).dump()  # Imports jsonschema if it is needed, once for all the tasks forked from here.
         return
     if dag._catchup and dag.generation == 3 and dag.time_restriction().earliest is None:
         raise ValueError(f"start_date is required when catchup=True. Give the DAG {dag.dag_id!r} one.")

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 from downwind.sdk.exceptions import NodeNotFound, TaskNotFound
 from downwind.sdk.groups import TaskGroup
 from downwind.sdk.node import DAGNode, in_running_order
+from downwind.sdk.task_arguments import moment
 from downwind.sdk.task_node import AbstractOperator
 
 if TYPE_CHECKING:
@@ -34,15 +35,15 @@ class TaskGraph:
             task.dag = cast("DAG", self)  # Which is refused unless it is in this one already.
             return
         group = task.task_group or self.task_group
+        if group._dag is not cast("DAG", self):
+            raise ValueError(f"{task!r} cannot be in {self!r} and in a group of {group.dag!r} at once.")
         group.used_group_ids.claim(task.task_id, self.dag_id)
         self.task_dict[task.task_id] = group.children[task.task_id] = task
         task._dag, task.task_group = cast("DAG", self), group
         for name, narrower in (("start_date", max), ("end_date", min)):
-            own, limit = getattr(task, name), getattr(self, name)
-            if own is not None and not isinstance(own, datetime):
-                raise TypeError(f"The {name} of the task {task.task_id!r} must be a datetime, not {own!r}.")
-            if limit:
-                setattr(task, name, narrower(own or limit, limit))
+            if limit := moment(task, name, getattr(self, name)):
+                own = getattr(task, name)
+                setattr(task, name, narrower(own, limit) if isinstance(own, datetime) else own or limit)
 
     def add_tasks(self, tasks: Iterable[AbstractOperator]) -> None:
         for task in tasks:
@@ -139,11 +140,11 @@ class TaskGraph:
     ) -> Self:
         """A copy with only these tasks, the relatives asked for, and the setups and teardowns that they need."""
         chosen = self._matching(task_ids or task_ids_or_regex, regex=bool(task_ids_or_regex))
-        kept = set(chosen)
+        kept, has_setups = set(chosen), any(task.is_setup for task in self.tasks)
         for task in chosen:
             below = task.get_flat_relatives(depth=depth) if include_downstream else []
             kept.update(below, task.get_upstreams_follow_setups(depth) if include_upstream else ())
-            for work in (task, *below) if self.teardowns or any(other.is_setup for other in self.tasks) else ():
+            for work in (task, *below) if has_setups else ():
                 if not work.is_setup and not work.is_teardown:
                     kept.update(work.get_upstreams_only_setups_and_teardowns())
             if task.is_setup:

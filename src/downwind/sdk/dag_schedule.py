@@ -32,7 +32,7 @@ _BY_NAME: dict[str | None, type[Timetable]] = {
 
 
 class ScheduledGraph(TaskGraph):
-    timezone: tzinfo
+    _zones: dict[Generation, tzinfo]
     _timetable: Timetable | None
 
     def __init__(self, schedule: Any, catchup: bool | None, evidence: list[Evidence]) -> None:
@@ -46,17 +46,27 @@ class ScheduledGraph(TaskGraph):
         """Fix the generation, once all of the DAG's code has run."""
         self._settled = self._timetable = None
         self._settled = self.verdict
+        for task in self.tasks if self.generation == 2 else ():
+            task._show_as_in_airflow_2()
 
     @property
     def verdict(self) -> Verdict:
         if self._settled:
             return self._settled
-        of_tasks = (item for task in self.tasks for item in task._evidence)
+        of_tasks = (item for task in self.tasks for item in task._generation_clues)
         return generation.judge([*self._evidence, *generation.source_evidence(cast("DAG", self)), *of_tasks])
 
     @property
     def generation(self) -> Generation:
         return self.verdict.generation
+
+    @property
+    def timezone(self) -> tzinfo:
+        return self._zones[3 if self._zones[2] is self._zones[3] else self.generation]
+
+    @timezone.setter
+    def timezone(self, zone: tzinfo) -> None:
+        self._zones = {2: zone, 3: zone}
 
     def generation_flag(self, row: Setting[bool | None]) -> bool:
         return settings().generation_flag(row, self.verdict.only_valid_in)
@@ -135,10 +145,9 @@ class ScheduledGraph(TaskGraph):
 
     def time_restriction(self) -> TimeRestriction:
         """Runs are due from the earliest start of the DAG or a task, and end once every task has."""
-        starts, ends = ([getattr(task, name) for task in self.tasks] for name in ("start_date", "end_date"))
-        earliest = min((date for date in (self.start_date, *starts) if isinstance(date, datetime)), default=None)
-        all_end = ends and all(isinstance(date, datetime) for date in ends)
-        latest = self.end_date or (max(ends) if all_end else None)
+        starts, ends = ([task._scheduling_date(name) for task in self.tasks] for name in ("start_date", "end_date"))
+        earliest = min(filter(None, (timezone.convert_to_utc(self.start_date), *starts)), default=None)
+        latest = self.end_date or (max(filter(None, ends), default=None) if all(ends) else None)
         return TimeRestriction(timezone.coerce_datetime(earliest), timezone.coerce_datetime(latest), self.catchup)
 
     def next_dagrun_info(

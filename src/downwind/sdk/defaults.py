@@ -73,7 +73,9 @@ def constructor_of(init: Callable[..., None]) -> Constructor:
 
 def named_arguments(operator_class: type) -> dict[str, inspect.Parameter]:
     """Every argument that a class or one of its bases names. The subclass's default wins."""
-    inits = (vars(base).get("__init__") for base in reversed(operator_class.__mro__))
+    inits = (
+        inspect.unwrap(vars(base)["__init__"]) for base in reversed(operator_class.__mro__) if "__init__" in vars(base)
+    )
     return {name: p for init in inits if inspect.isfunction(init) for name, p in constructor_of(init).named.items()}
 
 
@@ -85,7 +87,7 @@ def _with_defaults(init: Callable[..., None]) -> Callable[..., None]:
         self.__dict__["_begun"] = True
         init(self, *args, **kwargs)
         if outermost:
-            self._finish()
+            self._finish_construction()
 
     _WRAPPERS.add(__init__)
     return __init__

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import datetime, timedelta
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -63,7 +65,7 @@ def describe(dag: DAG) -> DagSpec:
         access_control=_access_control(dag.access_control),
         display_name=None if dag.dag_display_name == dag.dag_id else dag.dag_display_name,
         description=dag.description,
-        doc_md=dag.doc_md,
+        doc_md=_doc(dag),
         tags=tuple(sorted(set(dag.tags))),
         owner_links=dag.owner_links,
         default_args=redact(plain(dag.default_args)),
@@ -73,6 +75,15 @@ def describe(dag: DAG) -> DagSpec:
     ignore_first = dag.generation_flag(Settings.ignore_first_depends_on_past)
     tasks = (_checked(_task(task, hooks, ignore_first), f"the task {task.task_id!r}") for task in _in_order(dag))
     return msgspec.structs.replace(_checked(spec, f"the DAG {dag.dag_id!r}"), tasks=tuple(tasks))
+
+
+def _doc(dag: DAG) -> str | None:
+    """It may name a Markdown file. That is read only here, so that tasks need not execute the DAG's file again."""
+    text = dag.doc_md
+    for path in (Path(text), Path(dag.folder, text)) if isinstance(text, str) and text.endswith(".md") else ():
+        with suppress(OSError):  # Prose may end in ".md" too.
+            return path.read_text("utf-8-sig")
+    return text
 
 
 def _in_order(dag: DAG) -> list[AbstractOperator]:
@@ -113,8 +124,8 @@ def _task(task: AbstractOperator, hooks: Sequence[Callable[..., Any]], ignore_fi
         is_setup=task.is_setup,
         is_teardown=task.is_teardown,
         on_failure_fail_dagrun=task.on_failure_fail_dagrun,
-        start_date=_date(task, "start_date"),
-        end_date=_date(task, "end_date"),
+        start_date=task._scheduling_date("start_date"),
+        end_date=task._scheduling_date("end_date"),
         depends_on_past=task.depends_on_past or False,
         ignore_first_depends_on_past=bool(task.depends_on_past and ignore_first),
         wait_for_past_depends_before_skipping=task.wait_for_past_depends_before_skipping or False,
@@ -150,12 +161,6 @@ def _task(task: AbstractOperator, hooks: Sequence[Callable[..., Any]], ignore_fi
         ui_color=task.ui_color,
         ui_fgcolor=task.ui_fgcolor,
     )
-
-
-def _date(task: AbstractOperator, name: str) -> datetime | None:
-    """Some operators keep an argument of their own under this name, which then says nothing of scheduling."""
-    value = getattr(task, name)
-    return value if isinstance(value, datetime) else getattr(task.dag, name)
 
 
 def _listed(values: Any) -> list[Any]:

@@ -32,9 +32,6 @@ class DependencyMixin:
     def set_upstream(self, task_or_task_list: Relatives, edge_modifier: EdgeModifier | None = None) -> None:
         _link(_each(task_or_task_list), [self], edge_modifier)
 
-    def _exits(self) -> Sequence[AbstractOperator]:
-        return self.leaves
-
     def _label_ends(self, *, upstream: bool) -> list[str]:
         """The ids under which the label of an edge into this (`upstream`), or out of it, is filed."""
         return [task.task_id for task in (self.roots if upstream else self.leaves)]
@@ -82,7 +79,7 @@ def _each(relatives: Any) -> list[DependencyMixin]:
 def _link(firsts: list[DependencyMixin], seconds: list[DependencyMixin], label: EdgeModifier | None) -> None:
     # A group's ends are found before any edge is drawn, as drawing one may move them.
     ends = [second.roots for second in seconds]
-    for first, exits in [(first, first._exits()) for first in firsts]:
+    for first, exits in [(first, first.leaves) for first in firsts]:
         for second, entries in zip(seconds, ends, strict=True):
             if isinstance(second, EdgeModifier):
                 second.set_upstream(first)
@@ -142,8 +139,10 @@ def chain(*tasks: Relatives) -> None:
     """Link each argument to the next. Two lists in a row are linked item by item."""
     for first, second in pairwise(tasks):
         firsts, seconds = _each(first), _each(second)
-        if isinstance(first, DependencyMixin) or isinstance(second, DependencyMixin):
-            _link(firsts, seconds, None)
+        if isinstance(first, DependencyMixin):
+            first.set_downstream(seconds)
+        elif isinstance(second, DependencyMixin):
+            second.set_upstream(firsts)
         elif len(firsts) == len(seconds):
             for one, other in zip(firsts, seconds, strict=True):
                 one.set_downstream(other)
@@ -162,8 +161,10 @@ def chain_linear(*elements: Relatives) -> None:
     if not any(layers[:-1]):
         raise ValueError("chain_linear() was given nothing to link. To pass a list of steps, write `*steps`.")
     for firsts, seconds in pairwise(layers):
-        _link(firsts, seconds, None)
+        cross_downstream(firsts, seconds)
 
 
 def cross_downstream(from_tasks: Relatives, to_tasks: Relatives) -> None:
-    _link(_each(from_tasks), _each(to_tasks), None)
+    seconds = _each(to_tasks)
+    for first in _each(from_tasks):
+        first.set_downstream(seconds)

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
-from downwind.sdk.docs import read_doc
-from downwind.sdk.edges import DependencyMixin
+from downwind.sdk.edges import DependencyMixin, EdgeModifier, Relatives
 from downwind.sdk.exceptions import NodeNotFound, TaskAlreadyInTaskGroup
 from downwind.sdk.ids import UsedIds, stem_of, validate_group_key
 from downwind.sdk.node import DAGNode, in_running_order
@@ -52,7 +51,7 @@ class TaskGroup(DAGNode):
         self.default_args: dict[str, Any] = {**(parent.default_args if parent else {}), **(default_args or {})}
         self.group_display_name = group_display_name
         self.tooltip = tooltip
-        self.doc_md = read_doc(doc_md)
+        self.doc_md = doc_md
         self.ui_color, self.ui_fgcolor = ui_color, ui_fgcolor
         self.children: dict[str, DAGNode] = {}
         self.upstream_task_ids, self.downstream_task_ids = set(), set()
@@ -91,6 +90,13 @@ class TaskGroup(DAGNode):
     @property
     def parent_group(self) -> TaskGroup | None:
         return self.task_group
+
+    @parent_group.setter
+    def parent_group(self, group: TaskGroup | None) -> None:
+        self.task_group = group
+
+    def _join_dag(self, dag: DAG) -> None:
+        self._dag = dag
 
     @property
     def is_root(self) -> bool:
@@ -198,12 +204,14 @@ class TaskGroup(DAGNode):
     def get_leaves(self) -> Iterator[AbstractOperator]:
         return iter(self.leaves)
 
-    def _exits(self) -> list[AbstractOperator]:
+    def set_downstream(self, task_or_task_list: Relatives, edge_modifier: EdgeModifier | None = None) -> None:
         """An empty group hands on what came before it, or else the ends of the group around it."""
-        for group in (self, *self.iter_groups()):
-            if not group.is_root and (tasks := group.leaves or group.upstream_list):
-                return tasks
-        return []
+        if self.leaves:
+            super().set_downstream(task_or_task_list, edge_modifier)
+            return
+        around = (group.leaves or group.upstream_list for group in (self, *self.iter_groups()) if not group.is_root)
+        for task in next(filter(None, around), []):
+            task.set_downstream(task_or_task_list, edge_modifier)
 
     def _label_ends(self, *, upstream: bool) -> list[str]:
         return [self.upstream_join_id if upstream else self.downstream_join_id]
@@ -212,7 +220,7 @@ class TaskGroup(DAGNode):
         if isinstance(other, TaskGroup):
             (self.upstream_group_ids if upstream else self.downstream_group_ids).add(other.node_id)
         if upstream:
-            self.upstream_task_ids.update(task.task_id for task in other._exits())
+            self.upstream_task_ids.update(task.task_id for task in other.leaves)
         elif not isinstance(other, TaskGroup):
             self.downstream_task_ids.update(task.task_id for task in other.roots)
 

@@ -79,7 +79,7 @@ def get_unique_dag_module_name(file_path: str) -> str:
 def load_file(path: Path) -> LoadedFile:
     """What the file itself raises is let through."""
     loaded = LoadedFile()
-    policies.hooks("dag_policy")  # Local settings may prepare what DAG files import.
+    policies.load()
     for dag in _dags_in_zip(path) if path.suffix == ".zip" else _dags_in_script(path):
         try:
             prepare(dag)

@@ -10,14 +10,16 @@ from downwind.sdk.expansion import Expansion, Picked, Product, Rows, Shield
 from downwind.sdk.groups import nested_expansion
 from downwind.sdk.params import ParamsDict
 from downwind.sdk.scope import surroundings
+from downwind.sdk.task_arguments import CALLBACKS, as_list
 from downwind.sdk.task_node import AbstractOperator
 
 if TYPE_CHECKING:
     from downwind.sdk.operator import BaseOperator
 
-_COMMON = constructor_of(AbstractOperator.__init__).named.keys()
+_COMMON = constructor_of(AbstractOperator.__init__).named
 _PLACE = {"task_id", "dag", "task_group", "params", "default_args"}
 _PER_INSTANCE = {"params", "do_xcom_push", "multiple_outputs", "pre_execute", "post_execute", "logger_name", "email"}
+_PER_INSTANCE |= {"doc", "doc_md", "doc_json", "doc_yaml", "doc_rst", "task_display_name", "resources"}
 """Of the arguments that all operators take, those that may differ between instances. The scheduler reads the rest."""
 _OF_THE_CLASS = (
     *("template_fields", "template_ext", "template_fields_renderers", "operator_extra_links", "ui_color", "ui_fgcolor"),
@@ -54,7 +56,9 @@ class OperatorPartial:
     def expand(self, **mapped_kwargs: Any) -> MappedOperator:
         refuse_unknown(f"{self.operator_class.__name__}.expand", mapped_kwargs, named_arguments(self.operator_class))
         refuse_repeats(self.kwargs.keys() - {"params"}, mapped_kwargs)
-        if fixed := sorted(mapped_kwargs.keys() & _COMMON - _PER_INSTANCE - set(self.operator_class.template_fields)):
+        named = named_arguments(self.operator_class)
+        # An operator that names one of these itself may mean something else by it.
+        if fixed := [name for name in mapped_kwargs if name not in _PER_INSTANCE and named[name] is _COMMON.get(name)]:
             raise TypeError(f"{', '.join(fixed)} cannot differ between a task's instances. Move it to partial().")
         return MappedOperator(self.operator_class, self.kwargs, Product(mapped_kwargs))
 
@@ -87,14 +91,15 @@ class MappedOperator(AbstractOperator):
         if outer := self.get_closest_mapped_task_group():
             raise nested_expansion(self.task_id, outer)
         expansion.length()  # Raises here, with the author's line in the traceback, if it cannot be mapped over.
-        self._follow([expansion.value, *(self.partial_kwargs.get(field) for field in self.template_fields)])
+        self._follow_outputs_in([expansion.value, *(self.partial_kwargs.get(field) for field in self.template_fields)])
+        self._lists_at_first = {name: list(getattr(self, name)) for name in (*CALLBACKS, "inlets", "outlets")}
         self._wired = True
 
     def _common_arguments(self) -> dict[str, Any]:
         named = named_arguments(self._operator_class)
         of_subclass = {
             name: named[name].default
-            for name, common in constructor_of(AbstractOperator.__init__).named.items()
+            for name, common in _COMMON.items()
             if named[name].default not in (common.default, common.empty, None)
         }
         arguments = of_subclass | self._defaults | self.partial_kwargs
@@ -130,8 +135,9 @@ class MappedOperator(AbstractOperator):
         params.update(arguments.pop("params", None) or {})
         place: dict[str, Any] = {"task_id": self.task_id, "dag": self._dag, "task_group": self.task_group}
         self._operator_class.__init__(task, **arguments | place, params=params, default_args=self._defaults)
-        shared = ("task_id", "upstream_task_ids", "downstream_task_ids", "start_date", "end_date", "inlets", "outlets")
-        for name, value in ({name: getattr(self, name) for name in shared} | self._changes).items():
+        shared = ("task_id", "upstream_task_ids", "downstream_task_ids", "start_date", "end_date")
+        grown = (name for name, first in self._lists_at_first.items() if as_list(getattr(self, name)) != first)
+        for name, value in ({name: getattr(self, name) for name in (*shared, *grown)} | self._changes).items():
             if name not in resolve and name not in self.template_fields:
                 setattr(task, name, value)
         return task

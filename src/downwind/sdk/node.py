@@ -38,9 +38,9 @@ class DAGNode(DependencyMixin):
             return
         if dag is None or self._dag is not None:
             raise ValueError(f"{self!r} belongs to {self._dag!r}, and cannot be moved to another DAG.")
-        self._join(dag)
+        self._join_dag(dag)
 
-    def _join(self, dag: DAG) -> None:
+    def _join_dag(self, dag: DAG) -> None:
         raise NotImplementedError
 
     def get_dag(self) -> DAG | None:
@@ -51,17 +51,17 @@ class DAGNode(DependencyMixin):
 
     @property
     def upstream_list(self) -> list[AbstractOperator]:
-        return self._tasks(self.upstream_task_ids)
+        return self._tasks_with_ids(self.upstream_task_ids)
 
     @property
     def downstream_list(self) -> list[AbstractOperator]:
-        return self._tasks(self.downstream_task_ids)
+        return self._tasks_with_ids(self.downstream_task_ids)
 
     def get_direct_relative_ids(self, upstream: bool = False) -> set[str]:
         return self.upstream_task_ids if upstream else self.downstream_task_ids
 
     def get_direct_relatives(self, upstream: bool = False) -> list[AbstractOperator]:
-        return self._tasks(self.get_direct_relative_ids(upstream))
+        return self._tasks_with_ids(self.get_direct_relative_ids(upstream))
 
     def get_flat_relative_ids(self, upstream: bool = False, depth: int | None = None) -> set[str]:
         """All that lies upstream or downstream, within `depth` edges if that is given."""
@@ -77,7 +77,7 @@ class DAGNode(DependencyMixin):
         return found
 
     def get_flat_relatives(self, upstream: bool = False, depth: int | None = None) -> list[AbstractOperator]:
-        return self._tasks(self.get_flat_relative_ids(upstream, depth))
+        return self._tasks_with_ids(self.get_flat_relative_ids(upstream, depth))
 
     def get_upstreams_follow_setups(self, depth: int | None = None) -> Iterator[AbstractOperator]:
         """All that is upstream, and the teardowns of the setups among it."""
@@ -115,7 +115,7 @@ class DAGNode(DependencyMixin):
     def _teardowns_of(self, setup: AbstractOperator) -> list[AbstractOperator]:
         return [task for task in setup.downstream_list if task.is_teardown and task.task_id != self.node_id]
 
-    def _tasks(self, task_ids: Iterable[str]) -> list[AbstractOperator]:
+    def _tasks_with_ids(self, task_ids: Iterable[str]) -> list[AbstractOperator]:
         return [self.dag.task_dict[task_id] for task_id in sorted(task_ids)]
 
     def _enclosing_group(self) -> TaskGroup | None:

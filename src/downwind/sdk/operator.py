@@ -34,8 +34,9 @@ class BaseOperator(AbstractOperator, metaclass=BaseOperatorMeta):
     shallow_copy_attrs: Sequence[str] = ()
     """Attributes that a deep copy must not copy deeply."""
     overwrite_rtif_after_execution = False
+    is_async: Any = False
 
-    def _finish(self) -> None:
+    def _finish_construction(self) -> None:
         """Called once the outermost constructor has set every template field."""
         if self._stands_in:
             return
@@ -51,15 +52,11 @@ class BaseOperator(AbstractOperator, metaclass=BaseOperatorMeta):
         )
 
     def set_xcomargs_dependencies(self) -> None:
-        self._follow([getattr(self, field, None) for field in self.template_fields])
+        self._follow_outputs_in([getattr(self, field, None) for field in self.template_fields])
 
     @property
     def operator_class(self) -> type[BaseOperator]:
         return type(self)
-
-    @property
-    def is_async(self) -> bool:
-        return False
 
     def pre_execute(self, context: Any) -> None:
         """Called just before `execute`."""
@@ -149,9 +146,7 @@ def _lineage(value: Any) -> list[Any]:
 class BaseAsyncOperator(BaseOperator):
     """Subclasses define `aexecute`."""
 
-    @property
-    def is_async(self) -> bool:
-        return True
+    is_async = True
 
     async def aexecute(self, context: Any) -> Any:
         raise NotImplementedError(f"{self.task_type} must define aexecute(self, context).")

@@ -152,8 +152,9 @@ def process_params(
     dag: DAG, task: AbstractOperator | None, dagrun_conf: Mapping[str, Any] | None, *, suppress_exception: bool = False
 ) -> dict[str, Any]:
     """The checked values that a task sees as `params`."""
-    params = ParamsDict(ParamsDict(dag.params), suppress_exception)
+    params = ParamsDict(dag.params, suppress_exception)
     params.update(ParamsDict(task.params if task else None))
+    params = copy.deepcopy(params) if params else params  # Under `dag.test()`, all tasks share one process.
     if dagrun_conf and settings().conf_overrides_params:
         params.update(dagrun_conf)
     return params.validate()

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
+from downwind.sdk.log import get_logger
+
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
@@ -53,6 +55,14 @@ def _local(name: str) -> Callable[..., Any] | None:
             raise
         return None
     return getattr(module, name, None) if name in getattr(module, "__all__", [name]) else None
+
+
+def load() -> None:
+    """Local settings may prepare what DAG files import, so they are executed first."""
+    if _local("get_dagbag_import_timeout"):
+        get_logger(__name__).warning(
+            "get_dagbag_import_timeout is not called. Set [core] dagbag_import_timeout instead."
+        )
 
 
 def apply(dag: DAG) -> None:

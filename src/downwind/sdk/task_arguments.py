@@ -52,9 +52,15 @@ def _duration(task: AbstractOperator, name: str, value: Any) -> timedelta | None
     return timedelta(seconds=value)
 
 
-def _moment(task: AbstractOperator, name: str, value: Any) -> Any:
-    # Some operators keep a template or a day in an attribute of this name. `DAG.add_task` refuses those as arguments.
-    return timezone.convert_to_utc(value) if isinstance(value, datetime) else value
+def moment(task: AbstractOperator, name: str, value: Any) -> datetime | None:
+    if value is not None and not isinstance(value, datetime):
+        raise TypeError(_wrong(task, name, value, "a datetime"))
+    return value if value is None or value.tzinfo is timezone.utc else timezone.convert_to_utc(value)
+
+
+def _callbacks(task: AbstractOperator, name: str, value: Any) -> list[Any]:
+    """A policy written for Airflow 2 may put the callbacks that a task had into a list of its own."""
+    return [callback for item in as_list(value) for callback in as_list(item)]
 
 
 def _trigger_rule(task: AbstractOperator, name: str, value: Any) -> TriggerRule:
@@ -76,11 +82,7 @@ def _fails_run(task: AbstractOperator, name: str, value: Any) -> bool:
     return bool(value)
 
 
-_LISTS = (
-    "inlets",
-    "outlets",
-    *(f"on_{when}_callback" for when in ("execute", "failure", "success", "retry", "skipped")),
-)
+CALLBACKS = tuple(f"on_{when}_callback" for when in ("execute", "failure", "success", "retry", "skipped"))
 
 CONVERSIONS: dict[str, Callable[[AbstractOperator, str, Any], Any]] = {
     "retries": _retries,
@@ -89,7 +91,7 @@ CONVERSIONS: dict[str, Callable[[AbstractOperator, str, Any], Any]] = {
     "weight_rule": lambda task, name, value: weight_rule_of(value, task.task_id),
     "on_failure_fail_dagrun": _fails_run,
     **dict.fromkeys(("is_setup", "is_teardown"), _role),
-    **dict.fromkeys(("start_date", "end_date"), _moment),
+    **dict.fromkeys(CALLBACKS, _callbacks),
     **dict.fromkeys(("retry_delay", "max_retry_delay", "execution_timeout"), _duration),
-    **dict.fromkeys(_LISTS, lambda task, name, value: as_list(value)),
+    **dict.fromkeys(("inlets", "outlets"), lambda task, name, value: as_list(value)),
 }

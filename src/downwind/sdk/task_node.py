@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from downwind.core.spec import DEFAULT_POOL, Generation
@@ -19,7 +20,7 @@ from downwind.sdk.refusals import Unsupported
 from downwind.sdk.scope import surroundings
 from downwind.sdk.setup_teardown import Scopable
 from downwind.sdk.states import TriggerRule, WeightRule
-from downwind.sdk.task_arguments import CONVERSIONS, Callbacks, given_or
+from downwind.sdk.task_arguments import CALLBACKS, CONVERSIONS, Callbacks, given_or, moment
 from downwind.sdk.templates import Templater
 from downwind.sdk.weights import PriorityWeightStrategy
 from downwind.sdk.xcom_arg import PlainXComArg, references
@@ -46,7 +47,7 @@ class AbstractOperator(Templater, LoggingMixin, Scopable, DAGNode):
     start_trigger_args: Any = None
     data_fields: Collection[str] = ()
     """Template fields whose values came from XCom, and so are never rendered."""
-    _evidence: tuple[Evidence, ...] = ()
+    _generation_clues: tuple[Evidence, ...] = ()
     _is_empty = False
     _is_sensor = False
     _log_config_logger_name: str | None = "airflow.task.operators"
@@ -129,7 +130,11 @@ class AbstractOperator(Templater, LoggingMixin, Scopable, DAGNode):
         self.task_id = task_group.child_id(task_id) if task_group and not self._stands_in else task_id
         self.upstream_task_ids, self.downstream_task_ids = set(), set()
         self.do_xcom_push = kwargs.pop("xcom_push", do_xcom_push)  # Airflow 1.10's name.
-        self._refuse_or_note(kwargs, trigger_rule, task_concurrency, retry_policy)
+        self._refuse_or_note(kwargs, trigger_rule, retry_policy)
+        if task_concurrency is not None and "task_concurrency" not in (
+            default_args or {}
+        ):  # Airflow 3 ignores it there.
+            self.generation_evidence(2, "a task has task_concurrency=", WEAK)
 
         config = settings()
         self.owner: str = given_or(owner, config.default_owner)
@@ -143,7 +148,7 @@ class AbstractOperator(Templater, LoggingMixin, Scopable, DAGNode):
         self.execution_timeout: timedelta | None = given_or(execution_timeout, config.default_execution_timeout)
         self.sla = sla
 
-        self.start_date, self.end_date = start_date, end_date
+        self.start_date, self.end_date = moment(self, "start_date", start_date), moment(self, "end_date", end_date)
         self.trigger_rule: TriggerRule = given_or(trigger_rule, TriggerRule.ALL_SUCCESS)
         self.depends_on_past = depends_on_past or wait_for_downstream
         self.ignore_first_depends_on_past = ignore_first_depends_on_past
@@ -166,8 +171,8 @@ class AbstractOperator(Templater, LoggingMixin, Scopable, DAGNode):
             on_retry_callback,
             on_skipped_callback,
         )
-        for event, given in zip(("execute", "failure", "success", "retry", "skipped"), callbacks, strict=True):
-            setattr(self, f"on_{event}_callback", given)
+        for name, given in zip(CALLBACKS, callbacks, strict=True):
+            setattr(self, name, given)
         self._pre_execute_hook, self._post_execute_hook = pre_execute, post_execute
         self.params: Any = ParamsDict(params)
         self.multiple_outputs = multiple_outputs
@@ -187,13 +192,9 @@ class AbstractOperator(Templater, LoggingMixin, Scopable, DAGNode):
         elif dag:
             self.dag = dag
 
-    def _refuse_or_note(
-        self, unknown: dict[str, Any], trigger_rule: object, task_concurrency: int | None, retry_policy: object
-    ) -> None:
+    def _refuse_or_note(self, unknown: dict[str, Any], trigger_rule: object, retry_policy: object) -> None:
         if unknown.pop("provide_context", NOTSET) is not NOTSET:
             self.generation_evidence(2, "a task has provide_context=", WEAK)
-        if task_concurrency is not None:
-            self.generation_evidence(2, "a task has task_concurrency=", WEAK)
         if trigger_rule in ("dummy", "none_failed_or_skipped"):
             self.generation_evidence(2, f"a task has the trigger rule {trigger_rule}")
         if retry_policy is not None:
@@ -206,16 +207,16 @@ class AbstractOperator(Templater, LoggingMixin, Scopable, DAGNode):
 
     def generation_evidence(self, generation: Generation, reason: str, weight: int = STRONG) -> None:
         """Record that an argument of this task exists in one generation of Airflow only."""
-        self._evidence += (Evidence(generation, reason, weight),)
+        self._generation_clues += (Evidence(generation, reason, weight),)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in CONVERSIONS:
             value = CONVERSIONS[name](self, name, value)
         object.__setattr__(self, name, value)
         if self._wired and name in self.template_fields:
-            self._follow(value)
+            self._follow_outputs_in(value)
 
-    def _follow(self, value: object) -> None:
+    def _follow_outputs_in(self, value: object) -> None:
         """Run after every task whose output is somewhere in this value."""
         if sources := [task for task, _ in references(value)]:
             self.set_upstream(sources)
@@ -281,7 +282,7 @@ class AbstractOperator(Templater, LoggingMixin, Scopable, DAGNode):
         relatives = self.get_flat_relatives(upstream=self.weight_rule == WeightRule.UPSTREAM)
         return self.priority_weight + sum(task.priority_weight for task in relatives)
 
-    @property
+    @cached_property
     def extra_links(self) -> list[str]:
         return sorted(link.name for link in self.operator_extra_links)
 
@@ -310,7 +311,18 @@ class AbstractOperator(Templater, LoggingMixin, Scopable, DAGNode):
     def leaves(self) -> list[AbstractOperator]:
         return [self]
 
-    def _join(self, dag: DAG) -> None:
+    def _scheduling_date(self, name: str) -> datetime | None:
+        """Some operators keep a template or a day under this name, which then says nothing of scheduling."""
+        value = getattr(self, name)
+        return moment(self, name, value if isinstance(value, datetime) else getattr(self.dag, name))
+
+    def _show_as_in_airflow_2(self) -> None:
+        """There, a task has no callback (None), one or a list, and policies and tests rely on that."""
+        for name in CALLBACKS:
+            if isinstance(given := vars(self).get(name), list) and len(given) < 2:
+                vars(self)[name] = given[0] if given else None
+
+    def _join_dag(self, dag: DAG) -> None:
         dag.add_task(self)
 
     def _precede(self, followers: Iterable[AbstractOperator]) -> None:

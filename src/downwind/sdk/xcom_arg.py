@@ -59,6 +59,10 @@ class XComArg(ResolveMixin, Scopable):
     def _enclosing_group(self) -> TaskGroup | None:
         return self.roots[0].task_group
 
+    def _seen_from_outside(self, others: list[DependencyMixin]) -> DependencyMixin:
+        first, *more = self.roots
+        return self if more else first._seen_from_outside(others)
+
     def length(self) -> Length:
         """How many instances an expansion over this makes."""
         raise NotImplementedError
@@ -161,7 +165,11 @@ class _View(Sequence[Any]):
         return isinstance(other, Sequence) and list(self) == list(other)
 
     def __repr__(self) -> str:
-        return repr(list(self))
+        return "<lazy sequence>"  # Showing the items would fetch them, and call the author's functions.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy may go to a virtualenv, where there is no one to ask."""
+        return list, (list(self),)
 
 
 class _Derived(XComArg):

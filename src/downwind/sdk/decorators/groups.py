@@ -61,7 +61,7 @@ class _TaskGroupFactory(ExpandableFactory):
 
 
 def task_group(python_callable: Callable[..., Any] | str | None = None, **tg_kwargs: Any) -> Any:
-    """Takes the arguments of `TaskGroup`. The id defaults to the function's name."""
+    """Takes the arguments of `TaskGroup`. The id is the function's name unless `group_id=` is given by keyword."""
     if callable(python_callable):
         return _TaskGroupFactory(python_callable, tg_kwargs)
     return functools.partial(_TaskGroupFactory, tg_kwargs=tg_kwargs)

@@ -122,3 +122,7 @@ class Timetable:
     @property
     def dataset_condition(self) -> BaseAsset | None:
         return self.asset_condition
+
+    @dataset_condition.setter
+    def dataset_condition(self, condition: BaseAsset | None) -> None:
+        self.asset_condition = condition

@@ -42,6 +42,18 @@ class BuiltIn(Timetable):
     def to_schedule(self) -> core.Schedule:
         raise NotImplementedError
 
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+    def __getattr__(self, name: str) -> Any:
+        """Airflow 3 makes its arguments public. A subclass is still free to use those names."""
+        if name in ("expression", "timezone", "delta", "interval", "run_immediately") and f"_{name}" in vars(self):
+            return vars(self)[f"_{name}"]
+        return object.__getattribute__(self, name)
+
     def next_dagrun_info(
         self, *, last_automated_data_interval: DataInterval | None, restriction: TimeRestriction
     ) -> DagRunInfo | None:
@@ -98,22 +110,8 @@ class CronMixin:
         self._timezone = zones.parse_timezone(zone_of(timezone))
 
     @property
-    def expression(self) -> str:
-        return self._expression
-
-    @property
-    def timezone(self) -> tzinfo:
-        return self._timezone
-
-    @property
     def summary(self) -> str:
         return self._expression
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and vars(self) == vars(other)
-
-    def __hash__(self) -> int:
-        return hash(self._expression)
 
     def serialize(self) -> dict[str, Any]:
         return {"expression": self._expression, "timezone": zone_of(self._timezone)}
@@ -207,12 +205,6 @@ class MultipleCronTriggerTimetable(BuiltIn):
 class _DeltaTimetable(BuiltIn):
     def __init__(self, delta: Delta) -> None:
         self._delta = delta
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and vars(self) == vars(other)
-
-    def __hash__(self) -> int:
-        return hash(self._delta)
 
     def validate(self) -> None:
         moment = datetime(2000, 1, 1, tzinfo=UTC)
