@@ -186,6 +186,11 @@ def test_a_plugin_is_loaded_before_each_file_and_a_change_to_it_brings_a_parse(w
     worker.defines("d.py", "two")
 
 
+def test_a_custom_safe_mode_is_refused_by_name(worker):
+    worker.start(AIRFLOW__CORE__MIGHT_CONTAIN_DAG_CALLABLE="mine.might_contain_dag")
+    assert "AIRFLOW__CORE__MIGHT_CONTAIN_DAG_CALLABLE is not supported" in worker.output
+
+
 def test_the_generation_is_written_when_the_first_dags_are_found(worker):
     worker.start().listed()
     assert not (worker.home / "downwind.cfg").exists()

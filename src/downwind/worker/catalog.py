@@ -9,6 +9,7 @@ from time import monotonic
 from downwind.core.messages import Listed, Parsed, Reparse
 from downwind.sdk.discovery import Listing, Scanner, ignore_syntax
 from downwind.sdk.stamps import Use, stamp
+from downwind.settings import Settings
 from downwind.worker.first_start import settle_generation
 from downwind.worker.parsing import Parse
 from downwind.worker.watch import Watcher
@@ -40,6 +41,7 @@ class Catalog:
         self._is_closed = False
         self._scan_timer = site.loop.timer(self.scan)
         self._start_timer = site.loop.timer(self._start_more)
+        _warn_of_custom_safe_mode(site.settings)
 
     def close(self) -> None:
         self._is_closed = True
@@ -152,3 +154,10 @@ class Catalog:
         self._site.link.request(parsed, topic=parse.path)
         self._start_more()
         self._scan_timer.start_within(1 if self._running else _SETTLE)  # To watch what it read.
+
+
+def _warn_of_custom_safe_mode(settings: Settings) -> None:
+    found = settings.sources.find("core", "might_contain_dag_callable")
+    if settings.safe_mode and found and found.text and not found.text.endswith("_via_default_heuristic"):
+        remedy = "Set [core] dag_discovery_safe_mode = False and leave files out with .airflowignore."
+        print(f"{found.origin} is not supported, so the default safe mode applies. {remedy}", flush=True)
