@@ -62,7 +62,7 @@ def test_check_existence_and_timeouts(engine):
     with DAG("checker", default_args={"external_dag_id": "checker", "check_existence": True}):
         ExternalTaskSensor(task_id="dag", external_dag_id="nowhere")
         ExternalTaskSensor(task_id="task", external_task_id="nothing", deferrable=True)
-        ExternalTaskSensor(task_id="group", external_task_group_id="nobody")
+        ExternalTaskSensor(task_id="group", external_task_group_id="nobody", check_existence=False)
         ExternalTaskSensor(task_id="itself", poke_interval=0.05, timeout=0.1, soft_fail=True, deferrable=True)
     """)  # fmt: skip
     assert run.states == {"dag": "failed", "task": "failed", "group": "failed", "itself": "skipped"}

@@ -163,7 +163,7 @@ class ExternalTaskSensor(BaseSensorOperator):
         return self._poke_or_defer(context, self._trigger(self._get_dttm_filter(context)))
 
     def poke(self, context: Context) -> bool:
-        if self.check_existence:
+        if self.check_existence or (self.external_task_group_id and self.dag.generation == 3):
             self._check_for_existence()
         dates = self._get_dttm_filter(context)
         self.log.info("Poking for %s on %s", self._subject, ", ".join(date.isoformat() for date in dates))
