@@ -123,13 +123,16 @@ class _Batch:
         """The rows of a table that has some for each task instance."""
         if not self._source.columns(table):
             return
+        # Not a join: SQLite would begin with the table, and go through all of the DAG's rows for each batch.
+        ids: list[object] = [*self._runs]
         link = _link(self._source, table)
-        joint = "t.dag_run_id = r.id" if "dag_run_id" in self._source.columns(table) else f"t.{link} = r.{link}"
-        query = (
-            f"SELECT {columns}, r.id AS run FROM dag_run r JOIN {table} t ON t.dag_id = r.dag_id AND {joint} "
-            f"WHERE t.dag_id = ? AND r.id IN {marks(self._runs)} {more}"
-        )
-        for row in self._source.rows(query, self._graph.spec.dag_id, *self._runs):
+        if "dag_run_id" in self._source.columns(table):
+            run, chosen, values = "t.dag_run_id", f"t.dag_run_id IN {marks(ids)}", ids
+        else:
+            run = f"(SELECT id FROM dag_run r WHERE r.dag_id = t.dag_id AND r.{link} = t.{link})"
+            chosen = f"t.dag_id = ? AND t.{link} IN (SELECT {link} FROM dag_run WHERE id IN {marks(ids)})"
+            values = [self._graph.spec.dag_id, *ids]
+        for row in self._source.rows(f"SELECT {columns}, {run} AS run FROM {table} t WHERE {chosen} {more}", *values):
             yield Key(self._runs[row["run"]].id, row["task_id"], row.get("map_index", -1)), row
 
     def _instance(self, row: Row) -> Instance:

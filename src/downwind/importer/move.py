@@ -21,7 +21,8 @@ _EXAMPLES = 20
 class Caveat(StrEnum):
     INTERRUPTED = (
         "These tasks were under way in Airflow, so nobody knows how far they got. They are marked as failed and are "
-        "not retried. Check each, then run it again with `downwind tasks clear`, or mark it as a success"
+        "not retried. Check each, then run it again (downwind tasks clear DAG --run-id RUN -t TASK -d),"
+        " or mark it as a success"
     )
     RESUMED = "These runs were unfinished. They go on from where they were, once their DAG is unpaused"
     BACKFILL = "These runs of a backfill were unfinished, and are marked as failed. Backfill their dates again"
