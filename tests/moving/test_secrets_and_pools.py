@@ -86,7 +86,7 @@ def test_imports_give_the_same_however_the_file_was_saved(downwind, ending, habi
         ),
         "env": (
             "# Où\nrégion=Zürich #1\nexport rows = 10\n",
-            f"warehouse='{URI}' \n",
+            f"warehouse='{URI}'  # checked \n",
             'rapports={"slots": 2, "description": "Clôture"}\n',
         ),
     }
@@ -106,6 +106,7 @@ def test_imports_give_the_same_however_the_file_was_saved(downwind, ending, habi
         ("variables", "v.yaml", "good: 1\nno: 2\n", "at False: YAML does not read this name as text"),
         ("variables", "v.yaml", "good: 2024-13-45\n", "not valid YAML"),
         ("variables", "v.json", json.dumps({"good": 1, "k" * 251: 2}), "1 to 250 characters"),
+        ("variables", "v.yaml", "", "is empty"),
         ("variables", "v.json", '["good"]', "must map names to values"),
         ("connections", "c.json", '{"good": "fs://", "bad id": "fs://"}', "at 'bad id'"),
         ("connections", "c.json", '{"good": "fs://", "bad": {"host": "h"}}', "at 'bad': A Connection needs a type"),
@@ -128,6 +129,12 @@ def test_a_file_that_is_not_utf8_or_not_there_is_named(downwind):
     Path("v.json").write_text('{"a": "é"}', "utf-16")
     assert "v.json is not UTF-8" in downwind.refused("variables", "import", "v.json")
     assert "gone.json cannot be read" in downwind.refused("pools", "import", "gone.json")
+
+
+def test_a_value_in_an_env_file_is_kept_as_typed_and_the_user_is_told(downwind):
+    said = downwind.attempt("variables", "import", saved("v.env", 'quoted="1"\nnoted=2 # two\nplain=a#b\n'))
+    assert [stored(downwind, variables, key).value for key in ("quoted", "noted")] == ['"1"', "2 # two"]
+    assert "quoted" in said.err and "noted" in said.err and "plain" not in said.err
 
 
 def test_what_exists_is_overwritten_skipped_or_refused(downwind):

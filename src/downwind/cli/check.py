@@ -66,7 +66,7 @@ def _print(report: Report) -> None:
             output.say(f"\n{place}: {finding.severity}: {finding.rule}\n{textwrap.indent(lines, '    ')}")
     statuses = Counter(file.status for file in report.files)
     output.say(
-        f"\n{output.counted(sum(len(file.dags) for file in report.files), 'DAG')}. "
+        f"\n{output.counted(sum(len(file.dags) for file in report.files), 'DAG')} in {report.folder}\n"
         f"Files: {statuses['loads']} loaded, {statuses['fails']} failed, {statuses['skipped']} skipped. "
         f"{output.counted(report.errors, 'error')}, {output.counted(report.warnings, 'warning')}.\n"
         f"A DAG that is valid in both generations gets Airflow {report.default_generation}'s meaning."

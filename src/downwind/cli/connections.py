@@ -70,7 +70,7 @@ def _get(arguments: argparse.Namespace) -> None:
     found = lookups.connection(arguments.conn_id)
     if found is None:
         raise NotFound(f"There is no Connection {arguments.conn_id!r}.")
-    output.show_one(_row(found), arguments.output)
+    output.show([_row(found)], arguments.output)
 
 
 def _add(arguments: argparse.Namespace) -> None:
@@ -148,9 +148,11 @@ def _export(arguments: argparse.Namespace) -> None:
 def _every() -> list[ConnectionRecord]:
     from downwind.cli import home
     from downwind.store import connections
+    from downwind.store.listings.resources import ON_TRIAL
 
     with home.reading() as tx:
-        return [found for conn_id in connections.ids(tx) if (found := connections.get(tx, conn_id))]
+        kept = (conn_id for conn_id in connections.ids(tx) if not conn_id.startswith(ON_TRIAL))
+        return [found for conn_id in kept if (found := connections.get(tx, conn_id))]
 
 
 def _uri(connection: ConnectionRecord) -> str:

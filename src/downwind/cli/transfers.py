@@ -35,6 +35,8 @@ def read(file: str, convert: Callable[[str, Any], T]) -> dict[str, T]:
         raise Invalid(f"{file} cannot be read: {error.strerror}.") from None
     except AirflowException as error:
         raise Invalid(f"{error} Nothing was imported.") from None
+    if not entries and Path(file).expanduser().stat().st_size == 0:  # As an export that failed leaves it.
+        raise Invalid(f"{file} is empty. Nothing was imported.")
     converted = {}
     for name, entry in entries.items():
         with blaming(file, name):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import re
 import sys
 from datetime import date
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,8 @@ from downwind.core.errors import Invalid, NotFound
 if TYPE_CHECKING:
     from downwind.cli.main import Commands
     from downwind.core.records import VariableRecord
+
+_SHELL_SYNTAX = re.compile(r"""^["'\s]|\s$|\s#""")
 
 
 def register(commands: Commands) -> None:
@@ -108,6 +111,11 @@ def _import(arguments: argparse.Namespace) -> None:
             with transfers.blaming(arguments.file, key):
                 variables.create(tx, found[key], overwrite=action == "overwrite")
     output.say(f"{len(found) - len(skipped)} of {len(found)} variables successfully updated.")
+    if transfers.format_of(arguments.file) == "env":
+        for key in (key for key, variable in found.items() if _SHELL_SYNTAX.search(variable.value)):
+            output.note(
+                f"The value of {key} keeps its quotes, `#` or outer spaces: as in Airflow, all after `=` counts."
+            )
     if skipped:
         output.say(f"These exist already, and were skipped: {', '.join(sorted(skipped))}")
 

@@ -52,7 +52,7 @@ class TestConnection(_Job, frozen=True):
 
 
 class FindSecret(_Job, frozen=True):
-    """Answered with the text or `ConnectionRecord` that a secrets backend or the environment has. It concerns no DAG."""
+    """Answered with the text or `ConnectionRecord` from a secrets backend or the environment. It concerns no DAG."""
 
     kind: Literal["variable", "connection"]
     name: str

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +83,8 @@ def connection_from(conn_id: str, entry: Any) -> Connection:
     if not isinstance(entry, str):
         raise AirflowFileParseException(f"The Connection {conn_id!r} must be one URI, or one object of fields.")
     entry = entry.strip()
+    if not entry.endswith("}"):  # A URI has no spaces, so this is a comment after it.
+        entry = re.sub(r"\s+#.*", "", entry)
     is_quoted = entry[:1] in ("'", '"') and entry.endswith(entry[0])  # As a shell would need it.
     return BaseSecretsBackend().deserialize_connection(conn_id, entry[1:-1] if is_quoted else entry)
 
