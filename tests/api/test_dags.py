@@ -61,6 +61,8 @@ def test_a_page_is_never_larger_than_the_setting(new_api):
 def test_details_and_tasks(lite):
     tasks = (TaskSpec(task_id="a", retries=2, execution_timeout=timedelta(days=1, seconds=5)), *chain("a", "b")[1:])
     lite.dag("d", tasks, params={"n": ParamSpec(3, "How many", {"type": "integer"})}, default_args={"password": "hush"})
+    lite.dag("e", run_timeout=timedelta(days=2, minutes=70, seconds=0.5))
+    assert lite.get("/dags/e/details")["dag_run_timeout"] == "P2DT1H10M0.5S"
     details = lite.get("/dags/d/details")
     assert (
         details["params"]["n"].items() >= {"value": 3, "description": "How many", "schema": {"type": "integer"}}.items()

@@ -1,12 +1,17 @@
+import contextlib
 import http.client
 import json
 import re
 
 import jsonschema
+import msgspec
 import pytest
 
 from downwind.api.operations import OPERATIONS
-from tests.api.served import Client, stamp
+from downwind.core.cron import Cron
+from downwind.core.schedules import Intervals
+from downwind.store.listings.paging import Wanted
+from tests.api.served import Client, day, stamp
 
 
 def test_a_wrong_field_is_named(lite):
@@ -73,24 +78,61 @@ def test_a_large_body_is_refused_before_it_is_sent(new_api):
     assert status({"Content-Length": "500"}) == 401
 
 
-def test_no_parameter_of_any_operation_can_cause_a_server_error(api):
+def samples(kind):
+    """Awkward values of a filter's type."""
+    for value in (
+        "%\\|_'",
+        ["%\\"],
+        2**31 - 1,
+        [-(2**31)],
+        1e308,
+        True,
+        day(1),
+        "2024-01-01",
+        "failed",
+        ["failed"],
+        ["manual"],
+    ):
+        with contextlib.suppress(msgspec.ValidationError):
+            yield msgspec.convert(value, kind)
+
+
+def test_every_filter_and_order_of_every_listing_runs(api):
+    api.dag("d")
+    api.trigger("d")
+    with api.database.read() as tx:
+        for listing in {id(one.listing): one.listing for one in OPERATIONS if one.listing}.values():
+            everything = listing.page(tx, Wanted()).total
+            for name, offered in listing.filters.items():
+                values = list(samples(offered.kind)) if offered.kind else []
+                assert values or not offered.kind, name
+                assert all(listing.page(tx, Wanted({name: value}, limit=1)).total <= everything for value in values)
+            for name in listing.orders:
+                assert len(listing.page(tx, Wanted(order_by=[f"-{name}"])).rows) == everything
+
+
+def test_no_database_sees_text_or_a_number_that_it_cannot_hold(api):
     api.dag("d")
     api.trigger("d")
     sound = {"dag_id": "d", "dag_run_id": "r", "task_id": "a", "map_index": "-1"}
-    for operation in (
-        one for one in OPERATIONS if one.method == "GET" and one.name not in ("logout", "get_plugins", "import_errors")
-    ):
+    for operation in (one for one in OPERATIONS if one.method == "GET" and one.parameters.__struct_fields__):
         path = re.sub(r"\{(\w+).*?\}", lambda name: sound.get(name[1], "1"), operation.path)
-        names = [name for name in operation.parameters.__struct_fields__ if name not in operation.in_path]
-        for value in ("\0", "9" * 30, "%\\|", "1", stamp(1)):
-            query = dict.fromkeys(set(names) - {"interval", "cursor", "order_by"}, value)
-            # Drop what is refused by name until the rest is taken, so that each filter that can hold this value runs.
-            while (reply := api.send("GET", path, **query)).status_code == 422 and value in ("1", "%\\|", stamp(1)):
-                if query.pop(reply.json()["detail"][0]["loc"][1], None) is None:
-                    break
-            assert reply.status_code < 500, (operation.name, value)
-        for name in operation.listing.orders if operation.listing else ():
-            assert api.status("GET", path, order_by=f"-{name}") in (200, 404), (operation.name, name)
+        for value in ("%00", "9" * 30):
+            query = "&".join(f"{name}={value}" for name in operation.parameters.__struct_fields__)
+            for address in (f"{path}?{query}", re.sub(r"\{.*?\}", value, operation.path)):
+                assert api.status("GET", address) < 500 or "/plugins" in address, address
+
+
+@pytest.mark.parametrize("year", ["0002", "1883", "9998"])
+def test_a_run_may_have_any_date_that_is_taken(api, year):
+    api.dag("d", schedule=Intervals(Cron("0 0 1 1 *", "America/Chicago")), start_date=day(1))
+    assert api.get(api.trigger("d", logical_date=f"{year}-06-01"))["logical_date"] == f"{year}-06-01T00:00:00Z"
+    assert (
+        api.status(
+            "POST", "/backfills/dry_run", {"dag_id": "d", "from_date": f"{year}-01-01", "to_date": f"{year}-12-31"}
+        )
+        < 500
+    )
 
 
 def test_replies_fit_the_openapi_document(lite):

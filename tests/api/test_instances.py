@@ -61,6 +61,7 @@ def test_marking(api):
     [marked] = api.ok("PATCH", f"{run}/taskInstances/b", body)["task_instances"]
     assert (marked["state"], marked["note"]) == ("success", "by hand")
     assert api.states(run) == api.states(earlier) == {"a": "success", "b": "success", "c": None}
+    assert "already" in api.refused(409, "PATCH", f"{run}/taskInstances/b", body)
     update = {"action": "update", "entities": [{"task_id": "c", "new_state": "failed"}]}
     assert api.ok("PATCH", f"{run}/taskInstances", {"actions": [update]})["update"]["success"] == ["d.r.c[-1]"]
     assert "has not ended" in api.refused(409, "DELETE", f"{run}/taskInstances/c")
@@ -97,7 +98,7 @@ def test_xcom_keys_may_look_like_parts_of_an_address(api):
     assert api.ok("PATCH", f"{entries}/in/a.csv", {"value": {"x": [True]}})["value"] == {"x": [True]}
     assert api.get(f"{entries}/in/a.csv", stringify=True)["value"] == "{'x': [True]}"
     assert api.status("POST", entries, {"key": "é", "value": 1}) == 409
-    assert api.status("POST", entries, {"key": "k", "value": [{"__classname__": "os.system"}]}) == 400
+    assert api.status("POST", entries, {"key": "k", "value": [{"__classname__": "os.system"}]}) == 422
     api.ok("DELETE", f"{entries}/é")
     assert api.status("GET", f"{entries}/é") == 404
 
@@ -110,10 +111,12 @@ def test_xcoms_in_files_and_envelopes(lite):
     (lite.settings.xcom_folder / "big").write_text(json.dumps(pair))
     (lite.settings.state_folder / "outside").write_text("1")
     values = {"big": Stored(file="big"), "out": Stored(file="../outside"), "_link_Job": Stored('"https://example.org"')}
+    values["odd"] = Stored(json.dumps("\udcff"))
     with lite.database.write() as tx:
         xcoms.put(tx, {Key(lookup.run(tx, "d", "r").id, "a", -1): values})
     assert lite.get(f"{task}/xcomEntries/big")["value"] == pair
-    assert lite.get(f"{task}/xcomEntries/big", deserialize=True)["value"] == [1, 2**70]
+    assert lite.get(f"{task}/xcomEntries/big", deserialize=True)["value"] == f"(1,{2**70})"
+    assert [lite.get(f"{task}/xcomEntries/odd", stringify=flag)["value"] for flag in (False, True)] == ["\udcff"] * 2
     assert lite.status("GET", f"{task}/xcomEntries/out") == 404
     assert lite.get(f"{task}/links")["extra_links"] == {"Job": "https://example.org", "Later": None}
 

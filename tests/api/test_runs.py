@@ -107,7 +107,7 @@ def test_backfills(api):
         stamp(3),
         stamp(1),
     ]
-    assert "no task 'z'" in api.refused(400, "POST", "/backfills", wanted | {"task_ids": ["z"]})
+    assert "no task 'z'" in api.refused(422, "POST", "/backfills", wanted | {"task_ids": ["z"]})
     assert api.get("/backfills", dag_id="d")["total_entries"] == 0
     path = f"/backfills/{api.ok('POST', '/backfills', wanted | {'task_ids': ['b']})['id']}"
     assert api.get(path)["task_ids"] == ["b"]

@@ -11,6 +11,11 @@ def settings_for(home, url):
     return Settings({"DOWNWIND_HOME": str(home), "DOWNWIND_DATABASE_URL": url or ""})
 
 
+def spelt(part):
+    """The condition of a partial index comes as an object, whose repr is only its address."""
+    return repr(part | {"dialect_options": {key: str(value) for key, value in part.get("dialect_options", {}).items()}})
+
+
 def shape(backend):
     def parts(table):
         for kind in ("columns", "indexes", "foreign_keys", "unique_constraints", "check_constraints"):
@@ -19,7 +24,7 @@ def shape(backend):
 
     with backend.engine.connect() as connection:
         found = inspect(connection)
-        tables = {table: sorted(map(repr, parts(table))) for table in found.get_table_names(schema=backend.schema)}
+        tables = {table: sorted(map(spelt, parts(table))) for table in found.get_table_names(schema=backend.schema)}
     backend.engine.dispose()
     return tables
 

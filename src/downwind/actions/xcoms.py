@@ -6,6 +6,8 @@ import json
 from collections.abc import Collection
 from typing import Any
 
+from msgspec import Raw
+
 from downwind.actions import edits
 from downwind.core import wire
 from downwind.core.asks import PullXComs
@@ -34,15 +36,20 @@ def get(tx: Transaction, run: RunRecord, task_id: str, map_index: int, key: str)
     raise NotFound(f"The task {task_id!r} has no XCom {key!r} at map index {map_index} in the run {run.run_id!r}.")
 
 
-def value_of(settings: Settings, stored: Stored) -> Any:
+def json_of(settings: Settings, stored: Stored) -> Raw:
+    """Not decoded, as it may be large, and may hold text that only JSON's escapes can carry."""
     if stored.file is None:
-        return json.loads(stored.text)
+        return Raw(stored.text)
     path = xcoms.file_of(settings, stored.file)
     if path is None or not path.is_file():
         raise NotFound(
             f"This XCom's value was kept in the file {stored.file!r}, which is not in {settings.xcom_folder}."
         )
-    return json.loads(path.read_bytes())
+    return Raw(path.read_bytes())
+
+
+def value_of(settings: Settings, stored: Stored) -> Any:
+    return json.loads(bytes(json_of(settings, stored)))
 
 
 def returned(tx: Transaction, run: RunRecord, task_ids: Collection[str]) -> dict[str, Any]:
@@ -50,9 +57,9 @@ def returned(tx: Transaction, run: RunRecord, task_ids: Collection[str]) -> dict
     values: dict[str, Any] = {}
     for one in xcoms.pull(tx, PullXComs(run.dag_id, run.run_id, tuple(task_ids), RETURN_KEY)):
         if one.map_index < 0:
-            values[one.task_id] = value_of(tx.settings, one.value)
+            values[one.task_id] = json_of(tx.settings, one.value)
         else:
-            values.setdefault(one.task_id, []).append(value_of(tx.settings, one.value))
+            values.setdefault(one.task_id, []).append(json_of(tx.settings, one.value))
     return values
 
 

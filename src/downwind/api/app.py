@@ -37,7 +37,7 @@ _ALWAYS = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
 class App:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._logins = Logins(database)
+        self.logins = Logins(database)
         self._threads = ThreadPoolExecutor(_THREADS, "api")
         # Where both fit, a word in an address wins over a parameter.
         ordered = sorted(OPERATIONS, key=lambda one: [step.startswith("{") for step in one.path.split("/")])
@@ -53,7 +53,7 @@ class App:
             await _refusal(scope["path"], error)(scope, receive, send)
 
     async def _serve(self, operation: Operation, request: Request) -> Response:
-        call = Call(operation, request, self._database, self._logins)
+        call = Call(operation, request, self._database, self.logins)
         in_thread = partial(asyncio.get_running_loop().run_in_executor, self._threads)
         try:
             if "body" in operation.hints:
@@ -62,7 +62,7 @@ class App:
             else:
                 response = await in_thread(_admit_and_answer, call)
         except Exception as error:
-            response = _refusal(operation.path, error)
+            response = _refusal(operation.path, error, operation.invalid)
         response.headers.update(_ALWAYS)
         return response
 
@@ -87,8 +87,8 @@ def _admit_and_answer(call: Call) -> Response:
     return call.answer(b"")
 
 
-def _refusal(path: str, error: Exception) -> Response:
-    status, detail, headers = _explain(error)
+def _refusal(path: str, error: Exception, invalid: int = 400) -> Response:
+    status, detail, headers = explain(error, invalid)
     content = {"detail": detail}
     if path.startswith("/api/v1/"):
         if isinstance(error, Malformed):
@@ -97,14 +97,18 @@ def _refusal(path: str, error: Exception) -> Response:
     return Response(wire.encode(content), status, headers, "application/json")
 
 
-def _explain(error: Exception) -> tuple[int, Any, Mapping[str, str] | None]:
+def explain(error: Exception, invalid: int) -> tuple[int, Any, Mapping[str, str] | None]:
     match error:
         case HTTPException():
             return error.status_code, error.detail, error.headers
         case Malformed():
             return 422, error.detail, None
         case Refused():
-            return next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 400), str(error), None
+            return (
+                next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), invalid),
+                str(error),
+                None,
+            )
         case ClientDisconnect():
             return 400, "The request ended before its body did.", None
     if is_outage(error):

@@ -45,7 +45,8 @@ class Call:
     @cached_property
     def tx(self) -> Transaction:
         """Begun on first use, and committed with the call's entry in the audit log."""
-        return self._transactions.enter_context(self.database.read() if self.reads else self.database.write())
+        begun = self.database.read(snapshot=True) if self.reads else self.database.write()
+        return self._transactions.enter_context(begun)
 
     def require(self, dag_id: str, permission: Can | None = None) -> None:
         """Refuse a caller who lacks a permission for this DAG. It is the operation's own, unless another is named."""
@@ -61,7 +62,7 @@ class Call:
         return media_type in accept and "application/json" not in accept
 
     def page(self, limit: int | None, offset: int = 0) -> slice:
-        size = self.settings.default_page_size if limit is None else limit
+        size = (self.operation.page_size or self.settings.default_page_size) if limit is None else limit
         return slice(offset, offset + min(size, self.settings.page_limit))
 
     def wanted(self, filters: dict[str, Any], order_by: list[str], limit: int | None, offset: int) -> Wanted:
@@ -84,18 +85,19 @@ class Call:
             raise access.refusal(self.user, operation.needs)
 
     def answer(self, data: bytes) -> Response:
-        arguments = self._arguments(data)
+        document = inputs.read_json(data)
+        arguments = self._arguments(document)
         with self._transactions:
             result = self.operation.handler(self, **arguments)
             if not self.reads and hasattr(self, "user"):
-                self._record(arguments)
+                self._record(arguments, document)
         if isinstance(result, Response):
             return result
         if self.operation.status == 204:
             return Response(status_code=204)
         return Response(wire.encode(result), self.operation.status, media_type="application/json")
 
-    def _arguments(self, data: bytes) -> dict[str, Any]:
+    def _arguments(self, document: Any) -> dict[str, Any]:
         operation, query = self.operation, self.request.query_params
         words = {name: query.getlist(name) if name in operation.repeatable else query[name] for name in query}
         values = msgspec.structs.asdict(inputs.from_words(words | self._address, operation.parameters, self._address))
@@ -105,12 +107,11 @@ class Call:
             wanted = arguments["wanted"] = self.wanted(filters, values["order_by"], values["limit"], values["offset"])
             wanted.cursor = values.get("cursor")
         if "body" in operation.hints:
-            arguments["body"] = inputs.from_json(data, operation.hints["body"])
+            arguments["body"] = inputs.from_body(document, operation.hints["body"])
         return arguments
 
-    def _record(self, arguments: dict[str, Any]) -> None:
-        body = msgspec.to_builtins(arguments.get("body"), enc_hook=str)
-        details = {**self.request.query_params, **self._address, **(body if isinstance(body, dict) else {})}
+    def _record(self, arguments: dict[str, Any], body: dict[str, Any] | None) -> None:
+        details = {**self.request.query_params, **self._address, **(body or {})}
         named = {arguments.get("dag_id", EVERY)} - {EVERY}
         for dag_id in sorted(self._touched | named) or [""]:
             audit.record(
@@ -119,7 +120,7 @@ class Call:
                 self.user.username,
                 details | {"method": self.operation.method},
                 dag_id=dag_id or None,
-                run_id=self.run_id or arguments.get("dag_run_id") or details.get("dag_run_id"),
+                run_id=self.run_id or arguments.get("dag_run_id") or (body or {}).get("dag_run_id"),
                 task_id=arguments.get("task_id"),
                 map_index=arguments.get("map_index"),
             )

@@ -51,13 +51,17 @@ class Malformed(Exception):
         self.detail = [{"type": kind, "loc": place, "msg": message}]
 
 
-def from_json(data: bytes, kind: Any) -> Any:
+def read_json(data: bytes) -> Any:
     try:
         document = msgspec.json.decode(data or b"null")
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise Malformed(["body"], f"Expected JSON in UTF-8: {error}", "json_invalid") from None
     if _is_too_deep(document):
         raise Malformed(["body"], f"Expected JSON that is nested no more than {_DEEPEST} deep")
+    return document
+
+
+def from_body(document: Any, kind: Any) -> Any:
     return _convert(document, kind, lambda _: "body")
 
 

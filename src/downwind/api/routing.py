@@ -41,8 +41,12 @@ class Operation:
     tag: str
     name: str
     status: int = 200
+    invalid: int = 400
+    """The status for what an action finds invalid."""
     listing: Listing[Any] | None = None
     """Its filters are query parameters. If it tells DAGs apart, it shows each caller those that they may see."""
+    page_size: int | None = None
+    """In place of the setting, for a call that gives no limit."""
     without: Collection[str] = ()
     """Filters of the listing that this operation does not offer."""
     checks_dags: bool = False

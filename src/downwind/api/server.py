@@ -27,6 +27,4 @@ def server(database: Database) -> uvicorn.Server:
 
 def serve(database: Database, listener: socket.socket) -> None:
     """Until SIGTERM or SIGINT."""
-    # Asyncio sets this only on sockets that it knows for TCP. Without it, each reply's body waits 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     server(database).run([listener])

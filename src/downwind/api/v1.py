@@ -28,6 +28,7 @@ routes = Routes("Airflow 2", prefix="", basic_auth=True)
 
 Json = dict[str, Any]
 
+_PAGE = 100
 _DAG = "/api/v1/dags/{dag_id}"
 _RUN = _DAG + "/dagRuns/{dag_run_id}"
 _TASK = _RUN + "/taskInstances/{task_id}"
@@ -87,7 +88,7 @@ def v1_get_health(call: Call) -> health.HealthInfoResponse:
     return health.get_health(call)
 
 
-@routes.get("/api/v1/dags", Can.READ_DAGS, listing=DAGS, without=dags.NOT_ASKED)
+@routes.get("/api/v1/dags", Can.READ_DAGS, listing=DAGS, page_size=_PAGE, without=dags.NOT_ASKED)
 def v1_get_dags(call: Call, wanted: Wanted, only_active: bool = True) -> Json:
     found = dags.get_dags(call, wanted, exclude_stale=only_active)
     return {"dags": [_dag(dag) for dag in found.dags], "total_entries": found.total_entries}
@@ -111,7 +112,7 @@ def v1_post_dag_run(call: Call, dag_id: Text, body: V1RunBody) -> Json:
     return _runs(call, [body.trigger(call, dag_id)])[0]
 
 
-@routes.get(f"{_DAG}/dagRuns", Can.READ_DAGS, listing=RUNS)
+@routes.get(f"{_DAG}/dagRuns", Can.READ_DAGS, listing=RUNS, page_size=_PAGE)
 def v1_get_dag_runs(
     call: Call,
     dag_id: Text,
@@ -134,7 +135,7 @@ def v1_update_dag_run_state(call: Call, dag_id: Text, dag_run_id: Text, body: ru
     return _runs(call, [body.apply(call, dag_id, dag_run_id, None)])[0]
 
 
-@routes.get(f"{_RUN}/taskInstances", Can.READ_DAGS, listing=INSTANCES, without=instances.NOT_ASKED)
+@routes.get(f"{_RUN}/taskInstances", Can.READ_DAGS, listing=INSTANCES, page_size=_PAGE, without=instances.NOT_ASKED)
 def v1_get_task_instances(
     call: Call,
     dag_id: Text,

@@ -60,7 +60,7 @@ class Backend(ABC):
     @abstractmethod
     def writing(self) -> contextlib.AbstractContextManager[Connection]: ...
     @abstractmethod
-    def begin_read(self, connection: Connection) -> None: ...
+    def begin_read(self, connection: Connection, snapshot: bool) -> None: ...
     @abstractmethod
     def lock_schema(self, connection: Connection) -> None: ...
     @abstractmethod
@@ -108,7 +108,7 @@ class Sqlite(Backend):
         finally:
             os.close(descriptor)
 
-    def begin_read(self, connection: Connection) -> None:
+    def begin_read(self, connection: Connection, snapshot: bool) -> None:
         _driver(connection).execute("BEGIN")
 
     def lock_schema(self, connection: Connection) -> None:
@@ -172,8 +172,10 @@ class Postgres(Backend):
     def writing(self) -> contextlib.AbstractContextManager[Connection]:
         return self.engine.begin()
 
-    def begin_read(self, connection: Connection) -> None:
+    def begin_read(self, connection: Connection, snapshot: bool) -> None:
         """The driver sends BEGIN itself."""
+        if snapshot:
+            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 
     def lock_schema(self, connection: Connection) -> None:
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock(hashtext('{SCHEMA}'))")

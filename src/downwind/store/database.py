@@ -114,9 +114,10 @@ class Database:
         return Cipher(self.settings)
 
     @contextmanager
-    def read(self) -> Iterator[Transaction]:
+    def read(self, *, snapshot: bool = False) -> Iterator[Transaction]:
+        """With `snapshot`, all of its queries see the database as the first did. That may cost a round trip."""
         with self.backend.engine.connect() as connection:
-            self.backend.begin_read(connection)
+            self.backend.begin_read(connection, snapshot)
             yield Transaction(self, connection)
 
     @contextmanager

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from sqlalchemy import Boolean, CheckConstraint, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text
+from sqlalchemy import Boolean, CheckConstraint, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text, text
 
 from downwind.core.errands import Job
 from downwind.core.schedules import Interval
 from downwind.store.columns import Id, Json, Moment, Name, Prose
+
+_NOT_SUCCEEDED = text("state != 'success'")
 
 metadata = MetaData(
     naming_convention={
@@ -123,7 +125,7 @@ dag_labels = _table(
     Column("kind", Name, primary_key=True),
     Column("value", Name, primary_key=True),
     _owner("dag_id", "dags.dag_id", primary_key=True),
-    Index(None, "dag_id", "kind"),
+    Index(None, "dag_id", "kind", "value"),
 )
 
 backfills = _table(
@@ -166,6 +168,8 @@ runs = _table(
     Index(None, "dag_id", "run_id", unique=True),
     Index(None, "dag_id", "logical_date", unique=True),
     Index(None, "dag_id", "run_after"),
+    Index(None, "run_after"),
+    Index(None, "start_date"),
     Index(None, "state", "dag_id", "backfill_id", "not_before"),
     CheckConstraint("(state IN ('success', 'failed')) = (end_date IS NOT NULL)", name="ended_when_final"),
 )
@@ -176,6 +180,9 @@ task_instances = _table(
     *_try_columns(keyed=False),
     Column("rendered_fields", Json(dict[str, Any])),
     Column("note", Prose),
+    # These two find what failed, runs or ran lately in all of history. Every hop pays for each index here.
+    Index(None, "state", "run", sqlite_where=_NOT_SUCCEEDED, postgresql_where=_NOT_SUCCEEDED),
+    Index(None, "start_date"),
 )
 
 past_tries = _table("past_tries", *_instance_key(), *_try_columns(keyed=True))

@@ -67,7 +67,7 @@ class DAGResponse(Struct, kw_only=True):
 
 class DAGDetailsResponse(DAGResponse, kw_only=True):
     catchup: bool
-    dag_run_timeout: timedelta | None
+    dag_run_timeout: str | None
     asset_expression: dict[str, Any] | None
     doc_md: str | None
     start_date: datetime | None
@@ -99,13 +99,13 @@ def details(tx: Transaction, row: DagRow, *, is_favorite: bool, active_runs: int
     return DAGDetailsResponse(
         **_fields(tx, row),
         catchup=spec.catchup,
-        dag_run_timeout=spec.run_timeout,
+        dag_run_timeout=None if spec.run_timeout is None else _iso_duration(spec.run_timeout),
         asset_expression=_expression(tx, spec.asset_condition) if spec.asset_condition else None,
         doc_md=spec.doc_md and inspect.cleandoc(spec.doc_md),
         start_date=spec.start_date,
         end_date=spec.end_date,
         is_paused_upon_creation=spec.paused_at_creation,
-        params=params(spec.params, "dag"),
+        params=params(spec.params),
         render_template_as_native_obj=spec.native_templates,
         template_search_path=spec.template_searchpath or None,
         timezone=str(spec.timezone),
@@ -121,7 +121,7 @@ def details(tx: Transaction, row: DagRow, *, is_favorite: bool, active_runs: int
     )
 
 
-def params(specs: Mapping[str, ParamSpec], source: str) -> dict[str, Any]:
+def params(specs: Mapping[str, ParamSpec], source: str | None = None) -> dict[str, Any]:
     return {
         name: {
             "value": None if param.default is UNSET else param.default,
@@ -168,6 +168,13 @@ def _fields(tx: Transaction, row: DagRow) -> dict[str, Any]:
         "is_backfillable": is_periodic and spec.allows("backfill"),
         "file_token": urlsafe_b64encode(record.path.encode()).decode().rstrip("="),
     }
+
+
+def _iso_duration(span: timedelta) -> str:
+    hours, seconds = divmod(span.seconds + span.microseconds / 1e6, 3600)
+    parts = zip((hours, *divmod(seconds, 60)), "HMS", strict=True)
+    time = "".join(f"{count:f}".rstrip("0").rstrip(".") + unit for count, unit in parts if count)
+    return f"P{span.days}D{time and 'T'}{time}" if span.days else f"PT{time or '0S'}"
 
 
 def _timetable(spec: DagSpec) -> tuple[str | None, str | None]:

@@ -13,7 +13,7 @@ from downwind.api.shapes.versions import DagVersionResponse, versions
 from downwind.core.records import RunRecord
 from downwind.core.states import RunState, RunType
 from downwind.store.database import Transaction
-from downwind.store.listings.paging import CURSOR_COUNT_LIMIT, Page
+from downwind.store.listings.paging import LARGE_COUNT, Page
 from downwind.store.listings.runs import versions_used
 
 
@@ -56,7 +56,7 @@ class DAGRunCollectionResponse(Cursored):
 def paging(page: Page[Any], *, by_cursor: bool = False) -> dict[str, Any]:
     return {
         "total_entries": page.total,
-        "total_entries_limit": CURSOR_COUNT_LIMIT if by_cursor else None,
+        "total_entries_limit": LARGE_COUNT if by_cursor else None,
         "next_cursor": page.next_cursor,
         "previous_cursor": page.previous_cursor,
     }

@@ -55,7 +55,7 @@ class BackfillResponse(Struct, kw_only=True):
     dag_id: str
     from_date: datetime
     to_date: datetime
-    dag_run_conf: dict[str, Any]
+    dag_run_conf: dict[str, Any] | None
     is_paused: bool
     reprocess_behavior: Reprocess
     max_active_runs: int
@@ -90,7 +90,7 @@ def _shown(call: Call, records: list[BackfillRecord]) -> list[BackfillResponse]:
             dag_id=one.dag_id,
             from_date=one.from_date,
             to_date=one.to_date,
-            dag_run_conf=one.conf,
+            dag_run_conf=one.conf or None,
             is_paused=one.is_paused,
             reprocess_behavior=one.reprocess,
             max_active_runs=one.max_active_runs,
@@ -123,14 +123,14 @@ def get_backfill(call: Call, backfill_id: Int) -> BackfillResponse:
     return _shown(call, [_allowed(call, backfill_id)])[0]
 
 
-@routes.post("/backfills", Can.BACKFILL, checks_dags=True)
+@routes.post("/backfills", Can.BACKFILL, invalid=422, checks_dags=True)
 def create_backfill(call: Call, body: BackfillPostBody) -> BackfillResponse:
     backfill = body.record(call)
     backfills.create(call.database, backfill, call.user.username)
     return _shown(call, [backfill])[0]
 
 
-@routes.post("/backfills/dry_run", Can.BACKFILL, reads=True, checks_dags=True)
+@routes.post("/backfills/dry_run", Can.BACKFILL, invalid=422, reads=True, checks_dags=True)
 def create_backfill_dry_run(call: Call, body: BackfillPostBody) -> DryRunBackfillCollectionResponse:
     """The dates that would be run."""
     steps = backfills.preview(call.database, body.record(call))

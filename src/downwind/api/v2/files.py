@@ -55,6 +55,8 @@ class DAGWarningResponse(Struct):
     message: str
     timestamp: datetime
     dag_display_name: str
+    kind: str
+    """What `warning_type` would be, were Airflow's clients not to refuse the kinds that Airflow lacks."""
 
 
 class DAGWarningCollectionResponse(Struct):
@@ -139,8 +141,19 @@ def list_dag_warnings(
     found = [
         one
         for one in warnings.find(call.tx, dag_id)
-        if warning_type in (None, one.warning_type) and (call.visible is None or one.dag_id in call.visible)
+        if warning_type in (None, one.warning_type, _airflow_type(one))
+        and (call.visible is None or one.dag_id in call.visible)
     ]
     shown = arranged(found, order_by or ["dag_id"], warnings.DagWarning._fields)[call.page(limit, offset)]
     names = display_names(call.tx, {one.dag_id for one in shown})
-    return DAGWarningCollectionResponse([DAGWarningResponse(*one, names[one.dag_id]) for one in shown], len(found))
+    rows = [
+        DAGWarningResponse(
+            one.dag_id, _airflow_type(one), one.message, one.timestamp, names[one.dag_id], one.warning_type
+        )
+        for one in shown
+    ]
+    return DAGWarningCollectionResponse(rows, len(found))
+
+
+def _airflow_type(warning: warnings.DagWarning) -> str:
+    return warning.warning_type if warning.warning_type == "non-existent pool" else "runtime varying value"

@@ -79,6 +79,7 @@ def group_members(graph: Graph, group_id: str) -> list[str]:
 def narrow(call: Call, wanted: Wanted, dag_id: str, run_id: str) -> int | None:
     """Keep to the DAG and run in the address. Returns the version that they are of, if there is just one."""
     if dag_id == EVERY:
+        wanted.order_by = wanted.order_by or ["id"]  # By map index, all of history would have to be sorted.
         wanted.filters["dag_run_id"] = None if run_id == EVERY else run_id
         return None
     if run_id == EVERY:
@@ -149,16 +150,13 @@ def get_task_instance_dependencies(
 
 
 def tries_of(call: Call, dag_id: str, run_id: str, task_id: str, map_index: int) -> list[InstanceRow]:
-    """Oldest first. A task that waits for its next try still bears the number of its last, which is listed once."""
+    """Oldest first. A task that was cleared is listed again, under the number of its last try, until it starts."""
     run = lookup.run(call.tx, dag_id, run_id)
     latest = edits.instance(call.tx, run, task_id, map_index)
-    tries = {one.try_number: one for one in earlier_tries(call.tx, Key(run.id, task_id, map_index))}
-    if (
-        latest.state not in (TaskState.NONE, TaskState.UP_FOR_RETRY, TaskState.SCHEDULED)
-        or latest.try_number not in tries
-    ):
-        tries[latest.try_number] = latest
-    return [InstanceRow(RunBrief.of(run), one) for one in tries.values()]
+    tries = earlier_tries(call.tx, Key(run.id, task_id, map_index))
+    if latest.state is not TaskState.UP_FOR_RETRY or not tries or tries[-1].try_number != latest.try_number:
+        tries.append(latest)
+    return [InstanceRow(RunBrief.of(run), one) for one in tries]
 
 
 def one_try(call: Call, dag_id: str, run_id: str, task_id: str, map_index: int, try_number: int) -> InstanceRow:

@@ -39,7 +39,7 @@ class TaskInstancesLogResponse(Struct):
     continuation_token: str | None
 
 
-def _blocks(path: Path, start: int, end: int) -> Iterator[bytes]:
+def read_blocks(path: Path, start: int, end: int) -> Iterator[bytes]:
     """Each ends where a line does, unless that line is very long."""
     if start < end:
         with path.open("rb") as file:
@@ -84,7 +84,7 @@ def get_log(
     state = one_try(call, dag_id, dag_run_id, task_id, map_index, try_number).instance.state
     path = call.settings.logs_folder / log_path(dag_id, dag_run_id, task_id, map_index, try_number)
     size = path.stat().st_size if path.is_file() else 0
-    blocks = _blocks(path, int(token or 0), size)
+    blocks = read_blocks(path, int(token or 0), size)
     onward = None if state in FINISHED or state is TaskState.UP_FOR_RETRY else str(size)
     headers = {"Airflow-Continuation-Token": onward} if onward else None
     if call.accepts(_NDJSON):

@@ -17,7 +17,8 @@ from downwind.api.shapes.instances import TaskInstanceCollectionResponse, collec
 from downwind.api.v2.instances import INDEX, TASK, TASKS, group_members
 from downwind.api.v2.runs import RUN, named_dag
 from downwind.core.asks import RunInstances
-from downwind.core.errors import Invalid, NotFound
+from downwind.core.errors import Conflict, Invalid, NotFound
+from downwind.core.reasons import listed
 from downwind.core.states import TaskState
 from downwind.store import dags, instances
 
@@ -27,7 +28,7 @@ _GROUP = RUN + "/taskGroupInstances/{group_id}"
 
 
 class PatchTaskInstanceBody(Body):
-    new_state: Literal["success", "failed", "skipped"] | None = None
+    new_state: Literal["success", "failed", "skipped", "SUCCESS", "FAILED", "SKIPPED"] | None = None
     note: Note | UnsetType | None = UNSET
     include_upstream: bool = False
     include_downstream: bool = False
@@ -52,9 +53,13 @@ class PatchTaskInstanceBody(Body):
             past=self.include_past,
             future=self.include_future,
         )
-        cause = f"{call.user.username} marked it"
-        marked = reruns.mark(call.tx, selection, TaskState(given["new_state"]), cause, dry_run=call.reads)
-        return marked if call.reads else [_named(call, dag_id, run_id, task_ids, map_index)]
+        state, cause = TaskState(given["new_state"].lower()), f"{call.user.username} marked it"
+        marked = reruns.mark(call.tx, selection, state, cause, dry_run=call.reads)
+        if call.reads:
+            return marked
+        if not marked:
+            raise Conflict(f"{listed(task_ids)} is already in the state {state}.")
+        return [_named(call, dag_id, run_id, task_ids, map_index)]
 
 
 class BulkTaskInstanceBody(PatchTaskInstanceBody, kw_only=True):

@@ -53,7 +53,7 @@ class RunBody(Body):
         start, end = self.data_interval_start, self.data_interval_end
         wanted = runs.Trigger(
             dag_id=dag_id,
-            triggered_by="rest_api",
+            triggered_by=call.request.scope.get("via", "rest_api"),
             run_type=run_type,
             user=call.user.username,
             run_id=self.dag_run_id,
@@ -87,7 +87,7 @@ class BulkDAGRunBody(DAGRunPatchBody, kw_only=True):
 
 
 class DAGRunsBatchBody(BatchBody):
-    state: list[RunState] | None = field(name="states", default=None)
+    state: Annotated[list[RunState], Meta(max_length=100)] | None = field(name="states", default=None)
     conf_contains: Text | None = None
 
 
@@ -191,4 +191,4 @@ def wait_dag_run_until_finished(
                 return
             await asyncio.sleep(max(interval, _SHORTEST_POLL))
 
-    return StreamingResponse(lines(), media_type="application/x-ndjson")
+    return StreamingResponse(lines())  # Airflow's client refuses the reply if it names its type.

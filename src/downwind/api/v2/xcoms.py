@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from datetime import datetime
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from downwind.actions import lookup, xcoms
 from downwind.actions.access import Can
@@ -77,11 +78,11 @@ def _fields(tx: Transaction, rows: list[XComRow]) -> list[dict[str, Any]]:
 
 def _entry(call: Call, run: RunRecord, xcom: XComRecord) -> XComResponseNative:
     row = XComRow(RunBrief.of(run), run.version_id, xcom.task_id, xcom.map_index, xcom.key, xcom.timestamp)
-    return XComResponseNative(**_fields(call.tx, [row])[0], value=xcoms.value_of(call.settings, xcom.value))
+    return XComResponseNative(**_fields(call.tx, [row])[0], value=xcoms.json_of(call.settings, xcom.value))
 
 
 def _readable(value: Any) -> Any:
-    """Without Airflow's envelopes. A collection becomes a list, and any other object a line of text."""
+    """Without Airflow's envelopes. Each object becomes a line of text."""
     if isinstance(value, list):
         return [_readable(item) for item in value]
     if not isinstance(value, dict):
@@ -89,9 +90,9 @@ def _readable(value: Any) -> Any:
     if "__classname__" not in value:
         return {key: _readable(item) for key, item in value.items()}
     name, data = value["__classname__"], _readable(value.get("__data__"))
-    if name in ("builtins.tuple", "builtins.set", "builtins.frozenset"):
-        return data
-    inside = ",".join(f"{key}={item}" for key, item in data.items()) if isinstance(data, dict) else data
+    if name in ("builtins.tuple", "builtins.set", "builtins.frozenset") and isinstance(data, list):
+        return f"({','.join(map(str, data))})"
+    inside = ", ".join(f"{key}={item}" for key, item in data.items()) if isinstance(data, dict) else data
     return f"{name}@version={value.get('__version__')}({inside})"
 
 
@@ -118,14 +119,14 @@ def get_xcom_entry(
 ) -> XComResponseNative:
     run = lookup.run(call.tx, dag_id, dag_run_id)
     entry = _entry(call, run, xcoms.get(call.tx, run, task_id, map_index, xcom_key))
-    if deserialize:
-        entry.value = _readable(entry.value)
-    if stringify and entry.value is not None:
-        entry.value = str(entry.value)
+    if deserialize or stringify:
+        value = json.loads(bytes(entry.value))
+        value = _readable(value) if deserialize else value
+        entry.value = Raw(json.dumps(str(value) if stringify and value is not None else value))
     return entry
 
 
-@routes.post(_ENTRIES, Can.EDIT_XCOMS, status=201)
+@routes.post(_ENTRIES, Can.EDIT_XCOMS, status=201, invalid=422)
 def create_xcom_entry(
     call: Call, dag_id: Text, dag_run_id: Text, task_id: Text, body: XComCreateBody
 ) -> XComResponseNative:
@@ -133,7 +134,7 @@ def create_xcom_entry(
     return _entry(call, run, xcoms.create(call.tx, run, task_id, body.map_index, body.key, body.value))
 
 
-@routes.patch(_ENTRY, Can.EDIT_XCOMS)
+@routes.patch(_ENTRY, Can.EDIT_XCOMS, invalid=422)
 def update_xcom_entry(
     call: Call, dag_id: Text, dag_run_id: Text, task_id: Text, xcom_key: Text, body: XComUpdateBody
 ) -> XComResponseNative:

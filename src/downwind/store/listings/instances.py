@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from sqlalchemy import RowMapping, Text, cast, false, func, select
+from sqlalchemy import RowMapping, Text, and_, cast, false, func, literal_column, select
 
 from downwind.core.asks import RunInstances
 from downwind.core.journal import Key
@@ -38,6 +38,7 @@ _RUN_FILTERS = {
 }
 _DURATION = f.Seconds(_ti.start_date, _ti.end_date)
 _INDEX_SHOWN = func.coalesce(_ti.rendered_map_index, func.nullif(cast(_ti.map_index, Text), "-1"))
+_NOT_SUCCEEDED = _ti.state != literal_column("'success'")  # Spelt as in its partial index, or that goes unused.
 _IDENTITY = [_ti.run, _ti.task_id, _ti.map_index]
 
 
@@ -78,7 +79,8 @@ def _runs_of(dag_ids: Collection[str]) -> Any:
 
 
 def _in_states(words: list[str | None]) -> f.Condition:
-    return _ti.state.in_({TaskState.NONE.value if word in (None, "no_status") else word for word in words})
+    states = {TaskState.NONE.value if word in (None, "no_status") else word for word in words}
+    return _ti.state.in_(states) if TaskState.SUCCESS in states else and_(_ti.state.in_(states), _NOT_SUCCEEDED)
 
 
 def _task_searched(name: str, kind: Literal["task_name", "operator_name"], plain: Any) -> dict[str, f.Filter]:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import operator
+import time
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
@@ -19,8 +20,9 @@ from downwind.store.listings.filters import Condition, Filter, storable
 T = TypeVar("T")
 Expression = ColumnElement[Any]
 
-CURSOR_COUNT_LIMIT = 50_000
+LARGE_COUNT = 50_000
 """Paging by cursor counts no further, so that its cost does not grow with history."""
+_SECONDS_COUNT_IS_KEPT = 10
 
 
 class Wanted(msgspec.Struct):
@@ -79,25 +81,37 @@ class Listing(Generic[T]):
     within: Callable[[Collection[str]], Condition] | None = None
     """Keeps to the rows of some DAGs."""
     has_cursors: bool = False
+    _large_counts: dict[tuple[str, str], tuple[int, float]] = field(default_factory=dict)
 
     def page(self, tx: Transaction, wanted: Wanted) -> Page[T]:
         conditions, keys = self._conditions(wanted), self._keys(wanted.order_by or self.default_order)
         query = self.query.where(*conditions)
         if wanted.cursor is not None:
-            counted = select(literal(1)).select_from(self.table).where(*conditions).limit(CURSOR_COUNT_LIMIT)
+            counted = select(literal(1)).select_from(self.table).where(*conditions).limit(LARGE_COUNT)
             total = tx.execute(select(func.count()).select_from(counted.subquery())).scalar_one()
             return self._page_by_cursor(tx, query, keys, wanted, total)
         query = query.order_by(*(key.clause() for key in keys)).limit(wanted.limit).offset(wanted.offset or None)
         rows = [self.read(row) for row in tx.execute(query).mappings().all()]
         if (rows or not wanted.offset) and (wanted.limit is None or len(rows) < wanted.limit):
             return Page(rows, wanted.offset + len(rows))
-        return Page(rows, tx.execute(select(func.count()).select_from(self.table).where(*conditions)).scalar_one())
+        return Page(rows, self._count(tx, conditions, repr((wanted.filters, wanted.visible))))
 
     def every(self, tx: Transaction, **filters: Any) -> list[T]:
         return self.page(tx, Wanted(filters)).rows
 
     def first(self, tx: Transaction, **filters: Any) -> T | None:
         return next(iter(self.every(tx, **filters)), None)
+
+    def _count(self, tx: Transaction, conditions: list[Condition], asked: str) -> int:
+        """Counting much of history costs many times what a page does, so it is not done again for each page."""
+        key, now = (tx.database.backend.name, asked), time.monotonic()
+        total, good_until = self._large_counts.get(key, (0, 0))
+        if now >= good_until:
+            total = tx.execute(select(func.count()).select_from(self.table).where(*conditions)).scalar_one()
+            if total >= LARGE_COUNT:
+                fresh = {other: kept for other, kept in self._large_counts.items() if now < kept[1]}
+                self._large_counts = fresh | {key: (total, now + _SECONDS_COUNT_IS_KEPT)}
+        return total
 
     def _conditions(self, wanted: Wanted) -> list[Condition]:
         given = {name: value for name, value in wanted.filters.items() if value is not None}

@@ -28,7 +28,7 @@ from downwind.store.tables import (
 _DURATION = f.Seconds(runs.c.start_date, runs.c.end_date)
 _UPDATED = func.coalesce(runs.c.end_date, runs.c.start_date, runs.c.queued_at)
 _CONF = type_coerce(runs.c.conf, Text)
-_CONSUMERS = select(asset_deliveries.c.run).join(asset_events).join(assets)
+_CONSUMERS = select(asset_deliveries.c.run).join_from(asset_deliveries, asset_events).join(assets)
 
 DATE_FILTERS = f.ranged("run_after", runs.c.run_after) | f.ranged("logical_date", runs.c.logical_date)
 

@@ -270,7 +270,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("kind", "value", "dag_id", name="dag_labels_pk"),
         sqlite_autoincrement=False,
     )
-    op.create_index("dag_labels_by_dag_id_kind", "dag_labels", ["dag_id", "kind"])
+    op.create_index("dag_labels_by_dag_id_kind_value", "dag_labels", ["dag_id", "kind", "value"])
     op.create_table(
         "dag_versions",
         sa.Column("id", _ID, nullable=False),
@@ -338,6 +338,8 @@ def upgrade() -> None:
     op.create_index("runs_by_dag_id_logical_date", "runs", ["dag_id", "logical_date"], unique=True)
     op.create_index("runs_by_dag_id_run_after", "runs", ["dag_id", "run_after"])
     op.create_index("runs_by_dag_id_run_id", "runs", ["dag_id", "run_id"], unique=True)
+    op.create_index("runs_by_run_after", "runs", ["run_after"])
+    op.create_index("runs_by_start_date", "runs", ["start_date"])
     op.create_index(
         "runs_by_state_dag_id_backfill_id_not_before", "runs", ["state", "dag_id", "backfill_id", "not_before"]
     )
@@ -406,6 +408,14 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["run"], ["runs.id"], name="task_instances_run_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("run", "task_id", "map_index", name="task_instances_pk"),
         sqlite_autoincrement=False,
+    )
+    op.create_index("task_instances_by_start_date", "task_instances", ["start_date"])
+    op.create_index(
+        "task_instances_by_state_run",
+        "task_instances",
+        ["state", "run"],
+        sqlite_where=sa.text("state != 'success'"),
+        postgresql_where=sa.text("state != 'success'"),
     )
     op.create_table(
         "xcoms",
