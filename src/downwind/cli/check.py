@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import textwrap
 from collections import Counter
@@ -28,15 +29,16 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    import msgspec
+
     from downwind.cli.inspection import inspect
-    from downwind.core import wire
 
     environment = dict(os.environ) | _pointing_at(arguments.folder)
     if arguments.timeout:
         environment["AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT"] = str(arguments.timeout)
     report = inspect(environment)
     if arguments.json:
-        print(wire.encode(report).decode())
+        print(json.dumps(msgspec.to_builtins(report)))  # All ASCII, whatever the locale makes of a path.
     else:
         _print(report)
     return int(bool(report.errors or (arguments.strict and report.warnings)))

@@ -66,7 +66,6 @@ def _list(arguments: argparse.Namespace) -> None:
 def _get(arguments: argparse.Namespace) -> None:
     from downwind.cli import lookups
 
-    transfers.check_text("The id", arguments.conn_id)
     found = lookups.connection(arguments.conn_id)
     if found is None:
         raise NotFound(f"There is no Connection {arguments.conn_id!r}.")
@@ -87,7 +86,6 @@ def _delete(arguments: argparse.Namespace) -> None:
     from downwind.actions import connections
     from downwind.cli import home
 
-    transfers.check_text("The id", arguments.conn_id)
     with home.changing("connections_delete", conn_id=arguments.conn_id) as tx:
         connections.delete(tx, arguments.conn_id)
     output.say(f"Successfully deleted connection with `conn_id`={arguments.conn_id}")
@@ -97,7 +95,6 @@ def _test(arguments: argparse.Namespace) -> int:
     from downwind.cli import lookups
     from downwind.core.errands import TestConnection
 
-    transfers.check_text("The id", arguments.conn_id)
     works, message = lookups.ask(TestConnection(arguments.conn_id), tuple[bool, str], "The test")
     output.say("Connection success!" if works else f"Connection failed!\n{message}")
     return 0 if works else 1
@@ -181,7 +178,6 @@ def _from_arguments(arguments: argparse.Namespace) -> ConnectionRecord:
     if parts:
         text = json.dumps({"conn_type": parts.pop("type", None)} | parts)
     connection = _record(lambda: Connection.from_uri(uri, conn_id) if uri else Connection.from_json(text, conn_id))
-    transfers.check_text("A Connection's extra or description", arguments.conn_extra, arguments.conn_description)
     connection.extra = arguments.conn_extra or connection.extra
     connection.description = arguments.conn_description or connection.description
     return connection

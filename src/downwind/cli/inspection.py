@@ -27,6 +27,8 @@ def inspect(environment: Mapping[str, str]) -> Report:
         settings = Settings(environment)
         if not settings.dags_folder.is_dir():
             raise Invalid(f"There is no folder {settings.dags_folder}. Name the one that holds your DAG files.")
+        if any("\udc80" <= letter <= "\udcff" for letter in f"{settings.home}{settings.dags_folder}"):
+            raise Invalid(f"This locale cannot spell {settings.dags_folder}. Set LC_ALL=C.UTF-8, or rename the folder.")
         generation = settings.airflow_generation or first_generation(settings, _scan(settings))
         settings = Settings({**environment, "DOWNWIND_AIRFLOW_GENERATION": str(generation)})
         listing = _scan(settings)

@@ -44,7 +44,6 @@ def _get(arguments: argparse.Namespace) -> None:
     from downwind.actions import pools
     from downwind.cli import home
 
-    transfers.check_text("The name", arguments.pool)
     with home.reading() as tx:
         pool = pools.get(tx, arguments.pool)
     output.show([{"pool": pool.name} | _to_entry(pool)], arguments.output)
@@ -65,7 +64,6 @@ def _delete(arguments: argparse.Namespace) -> None:
     from downwind.actions import pools
     from downwind.cli import home
 
-    transfers.check_text("The name", arguments.pool)
     with home.changing("pools_delete", pool=arguments.pool) as tx:
         pools.delete(tx, arguments.pool)
     output.say(f"Pool {arguments.pool} deleted")

@@ -55,12 +55,12 @@ def blaming(file: str, name: object) -> Iterator[None]:
 
 
 def check_text(what: str, *texts: object) -> None:
-    """No database takes half of a surrogate pair, which is what a byte that is not UTF-8 becomes in an argument."""
+    """JSON and YAML can spell a NUL, and half of a surrogate pair. The databases can hold neither."""
     for text in texts:
         if not isinstance(text, str | None):
             raise Invalid(f"{what} must be text. Put it in quotes.")
         if text and any(letter == "\0" or "\ud800" <= letter <= "\udfff" for letter in text):
-            raise Invalid(f"{what} holds a NUL, or bytes that are not UTF-8.")
+            raise Invalid(f"{what} holds a NUL, or half of a surrogate pair.")
 
 
 def format_of(file: str) -> str | None:

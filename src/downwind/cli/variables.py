@@ -61,7 +61,6 @@ def _list(arguments: argparse.Namespace) -> None:
 def _get(arguments: argparse.Namespace) -> None:
     from downwind.cli import lookups
 
-    transfers.check_text("The key", arguments.key)
     value: object = lookups.variable(arguments.key)
     if value is None:
         value = arguments.default
@@ -92,7 +91,6 @@ def _delete(arguments: argparse.Namespace) -> None:
     from downwind.cli import home
     from downwind.store import variables
 
-    transfers.check_text("The key", arguments.key)
     with home.changing("variables_delete", key=arguments.key) as tx:
         existed = variables.remove(tx, arguments.key)
     # Airflow's command succeeds either way, and clean-up scripts rely on that.
