@@ -57,7 +57,7 @@ def test_the_page_of_settings_is_current():
 
 def test_the_manual_has_every_command():
     manual = (DOCS / "cli.md").read_text()
-    named = {word for span in re.findall(r"`([^`]+)`", manual) for word in span.split()}
+    named = {word for span in re.findall(r"`([^`\n]+)`", manual) for word in span.split()}
     assert not [words for words in commands(main.build_parser()) if not named.issuperset(words)]
 
 

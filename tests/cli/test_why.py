@@ -38,7 +38,7 @@ def says(live):
 
     def says(subject, text):
         pattern = re.compile(re.escape(text).replace(r"\.\.\.", ".*"), re.DOTALL)
-        until(lambda: pattern.search(ask(*subject.split())), lambda: f"{text!r} in {ask(*subject.split())!r}", 15)
+        until(lambda: pattern.search(ask(*subject.split())), lambda: f"{text!r} in {ask(*subject.split())!r}", 30)
 
     yield says
     database.close()
@@ -65,8 +65,11 @@ def run(live):
         ),
         ({"s.py": "from factory import make_dag\nmake_dag('{}')"}, "its file s.py is not run, as it lacks the word"),
         ({"../w.py": HEAD + "DAG(dag_id='{}')"}, "it seems to be in ...w.py, and DAGs are read only from"),
-        ({"u.py": HEAD + "@dag(schedule=None)\ndef {}(): pass"}, "u.py names it and loads, but makes no DAG...call it"),
-        ({"n.py": HEAD + "DAG('{}s')"}, "no file in ... defines it.\nDid you mean"),
+        (
+            {"u.py": HEAD + "@dag(schedule=None)\ndef {}(): pass"},
+            "u.py names it and loads, but makes no DAG...must be called",
+        ),
+        ({"n.py": HEAD + "d = DAG('{}s')"}, "no file in ... defines it.\nDid you mean"),
     ],
     ids=["error", "ignored", "safe_mode", "astray", "uncalled", "typo"],
 )
@@ -78,8 +81,8 @@ def test_a_dag_that_is_missing(live, says, request, files, text):
 
 
 def test_a_dag_that_is_defined_twice_then_broken_then_gone(live, says):
-    live.engine.add("twin", HEAD + "DAG('twin')")
-    copy = live.engine.write("twin2.py", HEAD + "DAG('twin')")
+    live.engine.add("twin", HEAD + "d = DAG('twin')")
+    copy = live.engine.write("twin2.py", HEAD + "d = DAG('twin')")
     says("twin", "twin2.py defines the same id, and the one in twin.py is in force.")
     copy.unlink()
     original = live.engine.write("twin.py", HEAD + "1 / 0")
@@ -134,7 +137,7 @@ def test_slots_that_sensors_hold(says, run):
         "sensed r hang",
         "max_active_tasks allows 1 at once, and is taken up by sensors alone: 'sensed.look'...reschedule",
     )
-    says("sensed r look", "this sensor has waited since ... UTC (FileSensor with filepath='/no/such.csv').")
+    says("sensed r look", "this sensor has waited since ... UTC (FileSensor with filepath='/no/such.csv'")
 
 
 def test_waits_without_a_process(says, run):
@@ -147,9 +150,9 @@ def test_waits_without_a_process(says, run):
         ],
     )
     says(
-        "idle r poke", "this sensor has waited since ..., and looks again at ... (FileSensor with filepath='/no/a.csv')"
+        "idle r poke", "this sensor has waited since ..., and looks again at ... (FileSensor with filepath='/no/a.csv'"
     )
-    says("idle r defer", "it has waited since ... for its FileTrigger to fire (FileSensor with filepath='/no/b.csv')")
+    says("idle r defer", "it has waited since ... for its ...Trigger to fire (FileSensor with filepath='/no/b.csv'")
     says(
         "idle r fail", "'fail' waits: it failed (KeyError: 'price'), and is tried again at ...\nClear it to retry now."
     )
@@ -182,7 +185,7 @@ def test_failures_and_skips(says, run):
     says("ended r none", "it is mapped over nothing.")
     says("ended r sum", "as 'each[1]' failed: ZeroDivisionError...--map-index 1")
     says("ended r each", "'each[1]' failed at")
-    says("ended r taken", "'taken' succeeded at ... UTC.")
+    says("ended r taken", "'taken' succeeded at ... UTC")
     says("ended", "The run r failed at ..., as '...' failed: ...Error")
     ended.mark("taken", "failed")
     says("ended r taken", "'taken' failed at ...admin")

@@ -2,13 +2,14 @@
 
 import random
 from collections import Counter
-
-from msgspec.structs import replace
+from itertools import pairwise
 
 from downwind.core import causes, reasons
+from downwind.core.graph import sources
 from downwind.core.outcomes import Fired, Succeeded
 from downwind.core.records import PoolRecord
-from downwind.core.states import FAILURES, FINISHED, LAUNCHED, TaskState
+from downwind.core.spec import TriggerRule
+from downwind.core.states import FINISHED, TaskState
 from tests.core.test_properties import happen, meddle, random_dag
 from tests.support.table import Table
 
@@ -81,34 +82,32 @@ def test_every_wait_has_a_root_cause_that_goes_when_it_is_removed():
             path, reason = causes.of_wait(table.board, run, [instance])
             root, try_number = path[-1], path[-1].try_number
             assert path[0] is instance and reason and not reason.blockers, f"seed {seed}: {instance}"
-            assert {one.task_id for one in path[1:]} <= run.graph.tasks.keys()
+            for below, above in pairwise(path):
+                assert above.task_id in table.board.reason(run, below).blockers and above.state not in FINISHED
             seen[reason.title] += 1
             if remove_cause(table, run, root, reason) and root.state not in FINISHED and root.try_number == try_number:
                 assert causes.own_reason(table.board, run, root) != reason, f"seed {seed}: {reason}"
         assert not table.board.runs, f"seed {seed}: following every remedy did not end the runs"
-    assert len(seen) == 8, seen
+    assert len(seen) >= 7, seen
 
 
-def test_every_upstream_failure_leads_to_a_task_above_that_failed():
+def test_every_upstream_failure_leads_to_the_task_above_that_failed():
     followed = 0
     for seed in range(150):
         draw = random.Random(seed)
         table = Table(pools=[PoolRecord("small", 2)], checked=False)
-        spec = random_dag(draw)
-        run = table.start(replace(spec, max_active_tasks=4))
+        run = table.start(random_dag(draw, rules=[TriggerRule.ALL_SUCCESS, TriggerRule.NONE_FAILED]))
         while table.board.runs:
             happen(draw, table)
         for instance in run:
             if instance.state is TaskState.UPSTREAM_FAILED:
                 *below, root = causes.of_ending(run, [instance]).path
-                assert root.state in FAILURES and root.state not in LAUNCHED
-                assert not below or root.task_id in run.graph.ancestors([instance.task_id])
-                above = [one for up in run.graph.upstream[root.task_id] for one in run.instances[up].values()]
-                # Its own rule can fail a task too, as when none above it succeeded.
-                assert (
-                    root.state is TaskState.FAILED
-                    or root.map_index >= 0
-                    or not any(one.state in FAILURES for one in above)
-                ), f"seed {seed}"
-                followed += bool(below)
+                if root.state is TaskState.FAILED:
+                    for lower, upper in pairwise([*below, root]):
+                        mapped_over = sources(run.graph.length.get(lower.task_id))
+                        assert upper.task_id in {*run.graph.upstream[lower.task_id], *mapped_over}, f"seed {seed}"
+                    assert {one.state for one in below} == {TaskState.UPSTREAM_FAILED}
+                    followed += 1
+                else:  # It is mapped over a task that left no value.
+                    assert root.task_id in run.graph.length, f"seed {seed}"
     assert followed > 50

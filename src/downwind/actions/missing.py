@@ -35,7 +35,7 @@ def unknown(tx: Transaction, dag_id: str) -> Reason:
         return lasting(_TITLE, f"DAGs are read from {folder}, and there is no such folder.", remedy)
     if found := _naming(dag_id, (folder / file.path for file in files if not file.skipped)):
         text = f"{found.relative_to(folder)} names it and loads, but makes no DAG with that id."
-        return lasting(_TITLE, text, "If it is a @dag function, call it at the top level of the file.")
+        return lasting(_TITLE, text, "A @dag function must be called, and a DAG used in `with` or kept in a global.")
     broken = sum(bool(file.error) for file in files)
     hint = suggestion(dag_id, [dag.dag_id for dag in dags.every(tx)]).strip()
     remedy = hint or (f"It may be made by a file that fails to load. {_ERRORS}" if broken else "")

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import importlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 from downwind.cli import output
@@ -67,6 +69,17 @@ def build_parser(only: str | None = None) -> argparse.ArgumentParser:
     return parser
 
 
+@contextmanager
+def importing() -> Iterator[None]:
+    """Modules are never garbage, and looking through them, now and at exit, would be a fifth of a command's time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         status = _run(sys.argv[1:] if argv is None else argv)
@@ -87,7 +100,8 @@ def _run(words: Sequence[str]) -> int:
     for word in words:
         if word != word.encode(errors="replace").decode():
             raise Invalid(f"The argument {word!a} is not UTF-8 text.")
-    arguments = build_parser(words[0] if words else None).parse_args(words)
+    with importing():
+        arguments = build_parser(words[0] if words else None).parse_args(words)
     try:
         return int(arguments.run(arguments) or 0)
     except argparse.ArgumentTypeError as error:  # From an argument whose kind depends on another.

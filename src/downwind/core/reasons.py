@@ -139,7 +139,9 @@ def reschedule(since: datetime, when: datetime) -> Reason:
 
 
 def deferred(trigger: str, since: datetime) -> Reason:
-    return Reason("Deferred", f"It has waited since {moment(since)} for its {trigger.rpartition('.')[2]} to fire.")
+    return Reason(
+        "Deferred", f"It has waited since {moment(since)} for its {trigger.rpartition('.')[2].lstrip('_')} to fire."
+    )
 
 
 def running(since: datetime, *, is_sensor: bool) -> Reason:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from downwind.cli import flags, output
+from downwind.cli import flags, main, output
 from downwind.cli.dags import drawing
 from downwind.core.reasons import name_of
 from downwind.core.records import Instance
@@ -32,8 +32,9 @@ def register(verbs: Commands) -> None:
 
 
 def test(arguments: Namespace) -> int:
-    from downwind.cli import stage
-    from downwind.sdk.describe import describe
+    with main.importing():
+        from downwind.cli import stage
+        from downwind.sdk.describe import describe
 
     with stage.loaded(arguments.dag_id, arguments.source) as (rehearsal, dag):
         result = rehearsal.play(
