@@ -151,7 +151,7 @@ class MappedOperator(AbstractOperator):
         if not picked.data:
             return
         shield = Shield([picked.values[name] for name in picked.data], task.template_ext)
-        data_fields = task.data_fields = set()
+        data_fields = task._data_fields = set()
         for field in task.template_fields:
             value = getattr(task, field, None)
             if shield.covers(value) or (field in picked.data and field not in ("op_args", "op_kwargs")):

@@ -45,7 +45,7 @@ class AbstractOperator(Templater, LoggingMixin, Scopable, DAGNode):
     is_mapped = False
     start_from_trigger = False
     start_trigger_args: Any = None
-    data_fields: Collection[str] = ()
+    _data_fields: Collection[str] = ()
     """Template fields whose values came from XCom, and so are never rendered."""
     _generation_clues: tuple[Evidence, ...] = ()
     _is_empty = False

@@ -90,7 +90,7 @@ class Templater:
     def resolve_template_files(self) -> None:
         """Put each template file's text in place of its name. One that is missing fails when it is rendered."""
         for field in self.template_fields if self.template_ext else ():
-            value = None if field in getattr(self, "data_fields", ()) else getattr(self, field, None)
+            value = None if field in getattr(self, "_data_fields", ()) else getattr(self, field, None)
             if self._names_a_file(value):
                 setattr(self, field, self._file_text(value))
             elif isinstance(value, list) and any(map(self._names_a_file, value)):
@@ -119,7 +119,7 @@ class Templater:
         seen_oids: set[int],
     ) -> None:
         """Providers call and override this, for all that its name is private."""
-        data_fields = getattr(parent, "data_fields", ()) if parent is self else ()
+        data_fields = getattr(parent, "_data_fields", ()) if parent is self else ()
         for field in template_fields:
             if not hasattr(parent, field):
                 kind = type(parent).__name__
