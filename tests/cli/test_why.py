@@ -95,7 +95,7 @@ def test_a_dag_that_is_defined_twice_then_broken_then_gone(live, says):
     ("options", "text"),
     [
         ("", "it has no schedule.\nTo start a run now: `downwind dags trigger manual`."),
-        ("schedule='@daily', is_paused_upon_creation=True", "is paused.\nRun `downwind dags unpause paused`."),
+        ("schedule='@daily', is_paused_upon_creation=True", "it is paused.\nRun `downwind dags unpause paused`."),
         (
             "schedule='@daily', start_date=datetime(2100, 1, 1)",
             "its start_date, 2100-01-01 00:00:00 UTC, is in the future",

@@ -61,7 +61,9 @@ def of_dag(tx: Transaction, dag_id: str) -> Explanation:
     if record and not (record.end_date and ahead[0].needs_user):
         told = of_run(tx, record)
     else:
-        told = _said(f"The DAG {dag_id!r} starts no run now", ahead[0])
+        first = ahead.pop(0)
+        first = replace(first, text=first.text.replace(f"The DAG {dag_id!r}", "It"))
+        told = _said(f"The DAG {dag_id!r} starts no run now", first)
     others = [*ahead, missing.rival(tx, dag), outage]
     told.also += [str(other) for other in others if other and other.text[1:-1] not in str(told)]
     return told

@@ -23,7 +23,10 @@ def next_plan(tx: Transaction, dag: DagRecord, graph: Graph) -> Plan | None:
     """As the scheduler stored it or, if none has looked yet, as it will."""
     if dag.next_plan or dag.schedule_error or isinstance(graph.spec.schedule, Custom):
         return dag.next_plan
-    return graph.spec.schedule.next(dag.last_interval, graph.bounds, tx.now)
+    try:
+        return graph.spec.schedule.next(dag.last_interval, graph.bounds, tx.now)
+    except (ValueError, OverflowError):  # As for a cron expression that names 30 February.
+        return None
 
 
 def for_dag(tx: Transaction, dag: DagRecord) -> list[Reason]:

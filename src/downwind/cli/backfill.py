@@ -58,7 +58,7 @@ def register_airflow2(dag_verbs: Commands) -> None:
 def _add_options(parser: argparse.ArgumentParser, *, dates: tuple[str, str], conf: str) -> None:
     for spellings, dest, end in zip(dates, ("from_date", "to_date"), ("first", "last"), strict=True):
         about = f"the {end} logical date"
-        parser.add_argument(*spellings.split(), dest=dest, type=flags.moment, metavar="DATE", help=about)
+        parser.add_argument(*spellings.split(), dest=dest, type=flags.logical_date, metavar="DATE", help=about)
     parser.add_argument(*conf.split(), dest="conf", type=flags.json_object, default={}, help="each run's conf, as JSON")
     parser.add_argument("--max-active-runs", type=flags.whole(1), metavar="N", help="(default: the DAG's own)")
     parser.add_argument(

@@ -123,6 +123,14 @@ def moment(text: str) -> datetime:
         raise argparse.ArgumentTypeError(f"{text!r} is no date. Write 2030-01-31 or 2030-01-31T09:00+01:00.") from None
 
 
+def logical_date(text: str) -> datetime:
+    """A schedule must be able to step to either side of it."""
+    found = moment(text)
+    if not 1000 <= found.year <= 9000:
+        raise argparse.ArgumentTypeError(f"{text!r} is too far off. Write a date in the years 1000 to 9000.")
+    return found
+
+
 def pattern(text: str) -> re.Pattern[str]:
     try:
         return re.compile(text)

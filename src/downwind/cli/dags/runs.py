@@ -39,7 +39,7 @@ def _register_trigger(verbs: Commands) -> None:
     parser = flags.command(verbs, "trigger", trigger, "start a run", "dag_id", formats=True)
     parser.add_argument("-r", "--run-id", help="(default: manual__ and the time)")
     parser.add_argument("-c", "--conf", type=flags.json_object, default={}, help="the run's conf, as JSON")
-    parser.add_argument("-l", "--logical-date", "-e", "--exec-date", type=flags.moment, metavar="DATE")
+    parser.add_argument("-l", "--logical-date", "-e", "--exec-date", type=flags.logical_date, metavar="DATE")
     flags.switch(parser, "--no-replace-microseconds", "keep the fraction of a second in the logical date")
     flags.switch(parser, "-w --wait", "show its progress until it ends, and exit with 1 if it fails")
     flags.one_folder(parser)
