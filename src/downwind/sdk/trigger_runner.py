@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 from downwind.core.asks import PushXCom
@@ -11,14 +11,21 @@ from downwind.core.messages import StartTrigger
 from downwind.core.outcomes import Failed, Fired, Skipped, Succeeded, TriggerOutcome
 from downwind.core.records import Error
 from downwind.core.spec import RETURN_KEY
-from downwind.sdk import channel, results, serde
+from downwind.sdk import channel, results, serde, shared_streams
 from downwind.sdk.dag_run import DagRun
 from downwind.sdk.exceptions import TaskDeferralError
 from downwind.sdk.failures import error_of, format_traceback
 from downwind.sdk.importing import import_string
 from downwind.sdk.log import task_log
 from downwind.sdk.task_instance import TaskInstance
-from downwind.sdk.triggers import BaseTaskEndEvent, BaseTrigger, TaskFailedEvent, TaskSkippedEvent, TriggerEvent
+from downwind.sdk.triggers import (
+    BaseEventTrigger,
+    BaseTaskEndEvent,
+    BaseTrigger,
+    TaskFailedEvent,
+    TaskSkippedEvent,
+    TriggerEvent,
+)
 
 STOPPED_BY_USER = "stopped by a user"
 """Cancel with this message to have the trigger's `on_kill` called."""
@@ -59,9 +66,15 @@ def _build(order: StartTrigger) -> BaseTrigger:
     return trigger
 
 
+def _watch(trigger: BaseTrigger) -> AsyncIterator[TriggerEvent]:
+    if isinstance(trigger, BaseEventTrigger) and (key := trigger.shared_stream_key()) is not None:
+        return shared_streams.watch(trigger, key)
+    return trigger.run()
+
+
 async def _run_once(order: StartTrigger, emit: Emit) -> None:
     trigger = await asyncio.to_thread(_build, order)  # An import may take seconds, and would stall the others.
-    events = trigger.run()
+    events = trigger.run() if order.instance else _watch(trigger)
     outcome = None
     try:
         async for event in events:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Hashable
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from downwind.core.assets import TriggerSpec
 from downwind.sdk.log import LoggingMixin
 from downwind.sdk.states import TaskInstanceState
+
+if TYPE_CHECKING:
+    from downwind.sdk.shared_streams import SharedStreamProducer
 
 
 @dataclass
@@ -84,6 +87,22 @@ class BaseTrigger(ABC, LoggingMixin):
 
 class BaseEventTrigger(BaseTrigger):
     """A trigger that may watch an asset."""
+
+    def shared_stream_key(self) -> Hashable | None:
+        """Watchers that give the same key read one stream, each through `filter_shared_stream` in place of `run`."""
+        return None
+
+    @classmethod
+    def create_shared_stream_producer(cls, kwargs: dict[str, Any]) -> SharedStreamProducer | None:
+        """For a broker that wants acknowledgements. Without one, `open_shared_stream` gives the messages."""
+        return None
+
+    @classmethod
+    def open_shared_stream(cls, kwargs: dict[str, Any]) -> AsyncIterator[Any]:
+        raise NotImplementedError(f"{cls.__name__} has a shared_stream_key, so it needs open_shared_stream too.")
+
+    def filter_shared_stream(self, shared_stream: AsyncIterator[Any]) -> AsyncIterator[TriggerEvent]:
+        raise NotImplementedError(f"{type(self).__name__} has a shared_stream_key, so it needs filter_shared_stream.")
 
 
 def trigger_spec(classpath: str, kwargs: dict[str, Any]) -> TriggerSpec:

@@ -185,7 +185,7 @@ MODULES = {
     "airflow.timetables.simple": f"{_SIMPLE} AssetTriggeredTimetable DatasetTriggeredTimetable=AssetTriggeredTimetable",
     "airflow.timetables.trigger": _TICKS,
     "airflow.triggers.base": TRIGGERS,
-    "airflow.triggers.shared_stream": "AdvanceItem SharedStreamProducer",
+    "airflow.triggers.shared_stream": "AdvanceItem AdvanceOutcome SharedStreamProducer reject_shared_stream_event",
     "airflow.utils.dag_cycle_tester": "check_cycle test_cycle=check_cycle",
     "airflow.utils.db": "NEW_SESSION create_session initdb merge_conn provide_session",
     "airflow.utils.deprecation_tools": "DeprecatedImportWarning add_deprecated_classes",
