@@ -47,3 +47,14 @@ def test_files_travel_between_stores(tmp_path):
 
     source.move(ObjectStoragePath("memory:///kept", conn_id="west"), recursive=True)
     assert (east.store, west.cat("/kept/day/a.txt")) == ({}, b"one")
+
+
+@pytest.mark.parametrize("place", ["/raw/day", "/raw/day/inner", "/raw"])
+def test_a_folder_is_not_lost_by_a_move_onto_itself(place):
+    store = attach("memory", "only", fs=Bucket()).fs
+    store.pipe("/raw/day/a.txt", b"one")
+    folder = ObjectStoragePath("memory:///raw/day", conn_id="only")
+    with pytest.raises(OSError, match="land in itself"):
+        folder.move(ObjectStoragePath(f"memory://{place}", conn_id="only"), recursive=True)
+    folder.move(folder.with_name("days"), recursive=True)
+    assert store.cat("/", recursive=True, on_error="omit") == {"/raw/days/a.txt": b"one"}

@@ -160,13 +160,19 @@ class ObjectStoragePath(ProxyUPath):
 
     def move(self, path: Any, recursive: bool = False, **options: Any) -> None:  # type: ignore[override]
         target = ObjectStoragePath(path)
-        if self.samestore(target):
+        # In a bucket a folder is no object, and fsspec's own move fails for want of one.
+        if self.samestore(target) and (self.protocol in ("", "file") or not self.is_dir()):
             self.fs.move(self.path, target.path, recursive=recursive, **options)
             return
         if self.is_dir() and not recursive:
             raise IsADirectoryError(f"{self} is a folder. Move it with recursive=True.")
+        if self.samestore(target) and self._would_land_in_itself(target):
+            raise OSError(f"{self} cannot be moved to {target}, as it would land in itself.")
         self.copy(path, recursive, **options)
         self.fs.rm(self.path, recursive=recursive)
+
+    def _would_land_in_itself(self, target: ObjectStoragePath) -> bool:
+        return target.is_relative_to(self) or target == self.parent
 
     def _inside(self, folder: Any) -> ObjectStoragePath:
         if not ObjectStoragePath(folder).is_dir():
