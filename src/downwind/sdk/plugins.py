@@ -85,8 +85,15 @@ def load() -> list[AirflowPlugin]:
                     _admit(kind, origin, plugins)
             except (Exception, SystemExit) as error:
                 import_errors[origin] = f"{type(error).__name__}: {error}"
-                task_log.warning("The plugins of %s were not loaded. %s", origin, import_errors[origin])
+                say = task_log.debug if _is_for_the_web_server(origin, error) else task_log.warning
+                say("The plugins of %s were not loaded. %s", origin, import_errors[origin])
     return _loaded[folder]
+
+
+def _is_for_the_web_server(origin: str, error: BaseException) -> bool:
+    """A package such as Cosmos brings a plugin that nobody asked for, and must not warn in every task's log."""
+    lacks_it = isinstance(error, ModuleNotFoundError) and error.name in ("fastapi", "flask", "flask_appbuilder")
+    return lacks_it and any(point.value == origin for point in entry_points())
 
 
 def listing() -> Plugins:
