@@ -29,6 +29,7 @@ def accept_old(kind: type[Any], row: str) -> None:
     old = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in renames]
     parameters = sorted([*signature.parameters.values(), *old], key=lambda parameter: parameter.kind)
     vars(__init__)["__signature__"] = signature.replace(parameters=parameters)
+    del vars(__init__)["__wrapped__"]  # Or `partial()` would look past this signature, and refuse the old names.
     kind.__init__ = __init__
 
 
