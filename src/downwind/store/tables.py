@@ -168,6 +168,7 @@ runs = _table(
     Index(None, "dag_id", "run_id", unique=True),
     Index(None, "dag_id", "logical_date", unique=True),
     Index(None, "dag_id", "run_after"),
+    Index(None, "logical_date"),
     Index(None, "run_after"),
     Index(None, "start_date"),
     Index(None, "state", "dag_id", "backfill_id", "not_before"),

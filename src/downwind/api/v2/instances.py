@@ -79,7 +79,9 @@ def group_members(graph: Graph, group_id: str) -> list[str]:
 def narrow(call: Call, wanted: Wanted, dag_id: str, run_id: str) -> int | None:
     """Keep to the DAG and run in the address. Returns the version that they are of, if there is just one."""
     if dag_id == EVERY:
-        wanted.order_by = wanted.order_by or ["id"]  # By map index, all of history would have to be sorted.
+        # In Airflow's order, by map index, all of history would have to be sorted.
+        by_start = any(value for name, value in wanted.filters.items() if name.startswith("start_date"))
+        wanted.order_by = wanted.order_by or ["start_date" if by_start else "id"]
         wanted.filters["dag_run_id"] = None if run_id == EVERY else run_id
         return None
     if run_id == EVERY:

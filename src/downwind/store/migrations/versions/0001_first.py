@@ -338,6 +338,7 @@ def upgrade() -> None:
     op.create_index("runs_by_dag_id_logical_date", "runs", ["dag_id", "logical_date"], unique=True)
     op.create_index("runs_by_dag_id_run_after", "runs", ["dag_id", "run_after"])
     op.create_index("runs_by_dag_id_run_id", "runs", ["dag_id", "run_id"], unique=True)
+    op.create_index("runs_by_logical_date", "runs", ["logical_date"])
     op.create_index("runs_by_run_after", "runs", ["run_after"])
     op.create_index("runs_by_start_date", "runs", ["start_date"])
     op.create_index(
