@@ -3,7 +3,7 @@ import copy
 import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
-from downwind.sdk import serde
+from downwind.sdk import providers, serde
 from downwind.sdk.filesystems import attach
 from downwind.sdk.object_storage import ObjectStoragePath
 from downwind.sdk.templates import Templater
@@ -29,6 +29,21 @@ def test_naming_a_path_opens_nothing_and_keeps_its_connection():
 def test_a_connection_that_no_provider_serves_is_refused():
     with pytest.raises(ValueError, match="No installed provider"):
         ObjectStoragePath("memory://unserved@lake/a").exists()
+    with pytest.raises(ValueError, match=r"providers add 'amazon\[s3fs\]'"):
+        _ = attach("s3", "unserved").fs
+
+
+def test_a_scheme_needs_only_its_own_provider(tmp_path, monkeypatch):
+    modules = {
+        "fs_broken": "import an_absent_client",
+        "fs_wanted": "schemes = ['acme']\ndef get_fs(conn_id): return f'opened with {conn_id}'",
+        "fs_unwanted": "raise AssertionError",
+    }
+    for name, text in modules.items():
+        (tmp_path / f"{name}.py").write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(providers, "declared", lambda kind: ((None, name) for name in modules))
+    assert attach("acme", "login").fs == "opened with login"
 
 
 def test_a_path_is_a_template():

@@ -11,26 +11,41 @@ from typing import Any
 import fsspec
 
 from downwind.sdk import providers
+from downwind.sdk.exceptions import AirflowOptionalProviderFeatureException
+from downwind.sdk.log import task_log
 
 _LOCAL = ("", "file", "local")
-_PROVIDERS = {"s3": "amazon", "s3a": "amazon", "gs": "google", "gcs": "google", "abfs": "microsoft-azure"}
+_PROVIDERS = {
+    **dict.fromkeys(("s3", "s3a", "s3n"), "'amazon[s3fs]'"),
+    **dict.fromkeys(("gs", "gcs"), "google"),
+    **dict.fromkeys(("abfs", "abfss", "adl"), "microsoft.azure"),
+}
 
 
 @cache
-def _provided() -> dict[str, Callable[..., Any]]:
-    modules = (import_module(name) for _, name in providers.declared("filesystems"))
-    return {scheme: module.get_fs for module in modules for scheme in module.schemes}
+def _provided(scheme: str) -> Callable[..., Any] | None:
+    """Some of these modules take a second to import, and some need a package that was not installed."""
+    for _, name in providers.declared("filesystems"):
+        try:
+            module = import_module(name)
+        except (ImportError, AirflowOptionalProviderFeatureException) as error:
+            task_log.warning("The filesystems of %s are left out, as it does not load: %r", name, error)
+            continue
+        if scheme in module.schemes:
+            build: Callable[..., Any] = module.get_fs
+            return build
+    return None
 
 
 def has_fs(scheme: str) -> bool:
-    return scheme in _LOCAL or scheme in _provided() or scheme in fsspec.available_protocols()
+    return scheme in _LOCAL or scheme in fsspec.available_protocols() or _provided(scheme) is not None
 
 
 def get_fs(scheme: str, conn_id: str | None = None, storage_options: dict[str, Any] | None = None) -> Any:
     options = storage_options or {}
     if scheme in _LOCAL:
         return fsspec.filesystem("file", **options)
-    if build := _provided().get(scheme):
+    if build := _provided(scheme):
         return build(conn_id, options) if options or len(inspect.signature(build).parameters) > 1 else build(conn_id)
     if conn_id:
         raise ValueError(
