@@ -24,7 +24,7 @@ TOOLS = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         ("airflow.providers.apache.spark", "apache-airflow-providers-apache-spark"),
         ("Apache_Airflow_Providers_SSH", "apache-airflow-providers-ssh"),
         ("amazon", "apache-airflow-providers-amazon[aiobotocore]"),
-        ("amazon[s3fs]>=9,<10", "apache-airflow-providers-amazon[s3fs]>=9,<10"),
+        ("amazon[s3fs]>=9,<10", "apache-airflow-providers-amazon[aiobotocore,s3fs]>=9,<10"),
         ("astronomer-cosmos==1.15.1", "astronomer-cosmos==1.15.1"),
         ("airflow-provider-fivetran-async", "airflow-provider-fivetran-async"),
     ],

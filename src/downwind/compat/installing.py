@@ -26,7 +26,7 @@ _REQUIREMENT = re.compile(r"(?P<name>[A-Za-z0-9][\w.-]*)(?P<extras>\[[\w.,\s-]+\
 _OTHER_PACKAGES = re.compile("astronomer-.+|dag-factory|.*airflow.*")
 _CORE = ("airflow", "apache-airflow", "apache-airflow-core", "apache-airflow-task-sdk")
 # Without this extra the provider installs, and then fails in the first task that defers.
-_DEFAULT_EXTRAS = {f"{PREFIX}amazon": "[aiobotocore]"}
+_DEFAULT_EXTRAS = {f"{PREFIX}amazon": ["aiobotocore"]}
 
 
 def requirement(name: str) -> str:
@@ -39,7 +39,8 @@ def requirement(name: str) -> str:
         raise Invalid(f"{name!r} is Airflow's core, which Downwind takes the place of. Name a provider instead.")
     if not _OTHER_PACKAGES.fullmatch(package):
         package = PREFIX + package
-    return package + (parts["extras"] or _DEFAULT_EXTRAS.get(package, "")) + (parts["versions"] or "")
+    extras = sorted({*_DEFAULT_EXTRAS.get(package, ()), *re.findall(r"[\w.-]+", parts["extras"] or "")})
+    return package + (f"[{','.join(extras)}]" if extras else "") + (parts["versions"] or "")
 
 
 def add(requirements: Sequence[str]) -> None:
