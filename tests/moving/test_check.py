@@ -165,3 +165,14 @@ def test_files_give_the_same_as_windows_saves_them(downwind, tmp_path, monkeypat
         "brouillons été": ("skipped", []),
     }
     assert found["clôture.py"]["generation"] == 2
+
+
+def test_a_packages_plugin_that_does_not_load_is_only_a_warning(downwind, tmp_path, monkeypatch):
+    package = {
+        "acme-1.dist-info/METADATA": "Name: acme\nVersion: 1\n",
+        "acme-1.dist-info/entry_points.txt": "[airflow.plugins]\nacme = acme:Menu\n",
+        "acme.py": "import an_absent_web_framework",
+    }
+    monkeypatch.setenv("PYTHONPATH", str(write(tmp_path / "site", package)))
+    status, report, files = check(downwind, write(tmp_path / "dags", {"a.py": PLAIN.format("a")}))
+    assert (status, report["warnings"], rules(files["acme:Menu"])) == (0, 1, [("load-error", None)])

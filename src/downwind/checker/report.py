@@ -52,9 +52,7 @@ def build(settings: Settings, listing: Listing, loads: Mapping[str, Load], plugi
         files[folder / path] = FileReport(path=path, status="skipped", why_skipped=reason)
     _add_modules(files, settings, listing, imported)
     for source, error in plugin_errors.items():
-        report = files.setdefault(Path(source), FileReport(path=source, status="fails"))
-        report.status, report.why_skipped, report.traceback = "fails", None, error
-        _add_failure(report, Path(source), error)
+        _add_plugin_failure(files.setdefault(Path(source), FileReport(path=source, status="fails")), source, error)
     for load in loads.values():
         _add_reach(files, folder, load.footprint.reached)
     reports = sorted(files.values(), key=lambda report: report.path)
@@ -90,6 +88,15 @@ def _loaded(folder: Path, path: str, load: Load) -> FileReport:
     if load.error:
         _add_failure(report, file, load.error)
     return report
+
+
+def _add_plugin_failure(report: FileReport, source: str, error: str) -> None:
+    """A package brings its plugin unasked, and the DAGs that use the package seldom need it."""
+    report.status, report.why_skipped, report.traceback = "fails", None, error
+    _add_failure(report, Path(source), error)
+    if not Path(source).is_absolute():
+        report.status, report.why_skipped = "skipped", "it is an installed package's plugin, and does not load"
+        report.findings = [replace(each, severity="warning") for each in report.findings]
 
 
 def _add_modules(files: dict[Path, FileReport], settings: Settings, listing: Listing, imported: set[Path]) -> None:
