@@ -45,6 +45,7 @@ class InlineWorker:
 
     def __init__(self, scheduler: Scheduler, prepare_for: Callable[[Ask[Any]], None]) -> None:
         self.dags: dict[str, DAG] = {}
+        self.stand_ins: dict[tuple[str, str], Callable[[Any], Any]] = {}
         self._scheduler = scheduler
         self._prepare_for = prepare_for
         self._lock = threading.RLock()
@@ -115,7 +116,7 @@ class InlineWorker:
         return reply
 
     def _tell(self, reports: list[Report]) -> None:
-        """Messages go through their wire form, so that they are checked and copied as they would be between processes."""
+        """Messages go through their wire form, so that they are checked and copied as between processes."""
         with self._lock:
             orders, rest = self._scheduler.answer_reads(wire.decode(wire.encode(reports), list[Report]))
             if rest or not reports:
@@ -150,7 +151,8 @@ class InlineWorker:
 
         outer, self._launch_id = self._launch_id, launch.id
         try:
-            runner.run_task(self.dags[launch.run.dag_id], launch, report)
+            instead = self.stand_ins.get((launch.run.dag_id, launch.instance.task_id))
+            runner.run_task(self.dags[launch.run.dag_id], launch, report, instead)
         finally:
             self._launch_id = outer
         for errand in followed_by:

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,14 +17,16 @@ from downwind.actions import dag_files
 from downwind.actions.runs import Trigger, trigger
 from downwind.cli.inline import InlineWorker
 from downwind.core import asks
+from downwind.core.errors import NotFound
 from downwind.core.messages import Parsed
 from downwind.core.records import ConnectionRecord, RunRecord, VariableRecord
-from downwind.core.spec import DEFAULT_POOL, DagSpec
-from downwind.core.states import TaskState
+from downwind.core.spec import DEFAULT_POOL, RETURN_KEY, DagSpec
+from downwind.core.states import RunState, TaskState
 from downwind.scheduler.turns import Scheduler
 from downwind.sdk import channel, config, log, xcom
 from downwind.sdk.dagbag import DagBag
 from downwind.sdk.describe import describe
+from downwind.sdk.stand_ins import stand_in
 from downwind.settings import Settings
 from downwind.store import backends, connections, instances, runs, variables, xcoms
 from downwind.store.database import Database
@@ -41,6 +44,19 @@ class Result(asks.RunInstances):
     def states(self) -> dict[str, TaskState]:
         return {_name(instance.task_id, instance.map_index): instance.state for instance in self.instances}
 
+    @property
+    def state(self) -> RunState:
+        return self.run.state
+
+    @property
+    def returned(self) -> dict[str, Any]:
+        return {name: values[RETURN_KEY] for name, values in self.xcoms.items() if RETURN_KEY in values}
+
+    @property
+    def errors(self) -> dict[str, str]:
+        failed = (instance for instance in self.instances if instance.state is TaskState.FAILED)
+        return {_name(instance.task_id, instance.map_index): str(instance.error) for instance in failed}
+
 
 def rehearse(
     dag: DAG,
@@ -56,7 +72,7 @@ def rehearse(
 
 
 @contextmanager
-def rehearsal() -> Iterator[Rehearsal]:
+def rehearsal(*, use_home: bool = True) -> Iterator[Rehearsal]:
     """While it lasts, user code reads the home's Variables and Connections, and all that it writes is thrown away."""
     home = config.settings()
     log.configure()
@@ -64,17 +80,17 @@ def rehearsal() -> Iterator[Rehearsal]:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="downwind-test-")))
         stack.callback(setattr, home, "xcom_folder", home.xcom_folder)
         home.xcom_folder = scratch / ".downwind" / "xcom"
-        stage = Rehearsal(home, scratch)
+        stage = Rehearsal(home, scratch, use_home=use_home)
         stack.callback(stage.close)
         stack.callback(channel.connect, channel.connect(stage.worker))
         yield stage
 
 
 class Rehearsal:
-    def __init__(self, home: Settings, scratch: Path) -> None:
+    def __init__(self, home: Settings, scratch: Path, *, use_home: bool) -> None:
         settings = Settings({"DOWNWIND_HOME": str(scratch), "AIRFLOW__CORE__PARALLELISM": "1"})
         settings.run_id_pattern = home.run_id_pattern
-        self._home = home
+        self._home = home if use_home else None
         self.database = Database(settings, backends.Sqlite(None))
         self._stored: Database | None = None
         self._borrowed: set[tuple[str, str]] = set()
@@ -99,7 +115,12 @@ class Rehearsal:
         run_after: datetime | None = None,
         conf: dict[str, Any] | None = None,
         mark_success_pattern: str | re.Pattern[str] | None = None,
+        results: Mapping[str, Any] | None = None,
     ) -> Result:
+        for task_id, result in (results or {}).items():
+            if task_id not in dag.task_dict:
+                raise NotFound(f"The DAG {dag.dag_id!r} has no task {task_id!r} to give a result to.")
+            self.worker.stand_ins[dag.dag_id, task_id] = partial(stand_in, result)
         if mark_success_pattern is not None:
             self._taken_as_done = re.compile(mark_success_pattern)
         self.add(dag)
@@ -143,7 +164,8 @@ class Rehearsal:
                 retry_delay=timedelta(),
                 backoff=0,
                 retry_placements=(),
-                is_noop=task.is_noop or bool(self._taken_as_done.fullmatch(task.task_id)),
+                is_noop=(spec.dag_id, task.task_id) not in self.worker.stand_ins
+                and (task.is_noop or bool(self._taken_as_done.fullmatch(task.task_id))),
             )
             for task in spec.tasks
         )
@@ -161,7 +183,7 @@ class Rehearsal:
                     self.add(other)
 
     def _borrow(self, kind: str, name: str) -> None:
-        if (kind, name) in self._borrowed or not backends.may_exist(self._home):
+        if (kind, name) in self._borrowed or not (self._home and backends.may_exist(self._home)):
             return
         self._borrowed.add((kind, name))
         self._stored = self._stored or Database(self._home, migrate=False)

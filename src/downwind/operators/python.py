@@ -88,8 +88,11 @@ class ShortCircuitOperator(PythonOperator, SkipMixin):
         self.ignore_downstream_trigger_rules = ignore_downstream_trigger_rules
 
     def execute(self, context: Context) -> Any:
+        return self.follow_condition(context, super().execute(context))
+
+    def follow_condition(self, context: Context, condition: Any) -> Any:
         ti = context["ti"]
-        if condition := super().execute(context):
+        if condition:
             return condition
         after = self.get_flat_relatives if self.ignore_downstream_trigger_rules else self.get_direct_relatives
         tasks = [task for task in after(upstream=False) if not task.is_teardown]

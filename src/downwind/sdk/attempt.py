@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -45,7 +46,7 @@ def rendered_task(ti: TaskInstance, context: Context) -> Any:
 
 
 class Attempt:
-    def __init__(self, dag: Any, launch: Launch) -> None:
+    def __init__(self, dag: Any, launch: Launch, instead: Callable[[Context], Any] | None = None) -> None:
         self._pid = os.getpid()
         began = launch.instance.start_date or datetime.now(UTC)
         here = {"hostname": os.uname().nodename, "pid": self._pid}
@@ -54,6 +55,7 @@ class Attempt:
         self.context: Context | None = None
         self.error: BaseException | None = None
         self._launch = launch
+        self._instead = instead
         self._generation = dag.generation
         self._is_prepared = False
         self._replaced_variables: dict[str, str | None] = {}
@@ -81,6 +83,8 @@ class Attempt:
 
     def _outcome(self, context: Context) -> Outcome:
         try:
+            if self._instead:
+                return self._succeeded(self._instead(context), context)
             task = self._prepare(context)
             if getattr(task, "start_from_trigger", False) and not self.ti.next_method and task.start_trigger_args:
                 return deferral.from_the_start(task)

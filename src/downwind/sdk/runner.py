@@ -25,9 +25,11 @@ class TaskRunnerMarker:
     """The `component` that listeners hear is starting and stopping."""
 
 
-def run_task(dag: Any, launch: Launch, report: Callable[[Outcome], Errand | None]) -> None:
-    """Calls `report` exactly once, then does the errand that it returns."""
-    attempt = Attempt(dag, launch)
+def run_task(
+    dag: Any, launch: Launch, report: Callable[[Outcome], Errand | None], instead: Callable[[Any], Any] | None = None
+) -> None:
+    """Calls `report` exactly once, then does the errand that it returns. A test may give work to do `instead`."""
+    attempt = Attempt(dag, launch, instead)
     if attempt.ti.task is None:
         message = f"The DAG {dag.dag_id!r} had no task {attempt.ti.task_id!r} when its file was last executed."
         task_log.error("%s", message)
