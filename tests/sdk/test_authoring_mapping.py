@@ -4,7 +4,7 @@ import pytest
 
 from downwind import DAG, BaseOperator, Param, dag, task, task_group
 from downwind.core.spec import Combined, Fixed, OutputOf
-from downwind.sdk import xcom
+from downwind.sdk import serde, xcom
 from downwind.sdk.describe import describe
 from downwind.sdk.refusals import Unsupported
 
@@ -161,3 +161,13 @@ def test_a_task_cannot_change_the_params_of_the_next():
             >> task(lambda params: params, task_id="second")()
         )
     assert returned(built.test(), "second") == [{"items": [1]}]
+
+
+@pytest.mark.parametrize("odd", ["plain", "\ud800"])
+def test_an_instance_rebuilds_only_its_own_item_of_a_list(made, monkeypatch, odd):
+    rebuilt, rebuild = [], serde._rebuild
+    monkeypatch.setattr(serde, "_rebuild", lambda fields: rebuilt.append(fields) or rebuild(fields))
+    task(task_id="size")(lambda row: len(row["text"])).expand(row=give([{"text": "ab"}] * 9 + [{"text": odd}]))
+    run = made.test()
+    assert odd != "plain" or len(rebuilt) <= 2 * 10  # The test run reads the whole list once, too.
+    assert returned(run, "size") == [2] * 9 + [len(odd)]

@@ -71,7 +71,7 @@ class Product(Expansion):
         first = next(iter(self.value))
         values = {}
         for name, items in reversed(self.value.items()):
-            items = items.resolve(context) if name in data else items
+            items = items.resolve_items(context) if name in data else items
             # The first needs no length, which for a mapped upstream would be one more question.
             index, position = (0, index) if name == first else divmod(index, len(items))
             values[name] = (
@@ -93,7 +93,7 @@ class Rows(Expansion):
         return self.value.length() if isinstance(self.value, XComArg) else Fixed(len(self.value))
 
     def _pick(self, index: int, context: Mapping[str, Any]) -> Picked:
-        rows = self.value.resolve(context) if isinstance(self.value, XComArg) else self.value
+        rows = self.value.resolve_items(context) if isinstance(self.value, XComArg) else self.value
         if not isinstance(rows, Sequence):
             raise ValueError(f"expand_kwargs() expects a list[dict], but the task returned {type(rows).__name__}.")
         written = rows[index]

@@ -1,10 +1,10 @@
-"""A value that is worked out only if it is used."""
+"""Values that are worked out only if they are used."""
 
 from __future__ import annotations
 
 import inspect
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy, deepcopy
 from types import CodeType, FunctionType
 from typing import Any
@@ -72,3 +72,31 @@ def _words_in(code: object) -> set[object]:
     if isinstance(code, CodeType):
         return {*code.co_varnames, *_words_in(code.co_consts)}
     return {word for item in code for word in _words_in(item)} if isinstance(code, tuple) else {code}
+
+
+class View(Sequence[Any]):
+    """A sequence that works out an item only when asked for it."""
+
+    def __init__(self, item: Callable[[int], Any], length: Callable[[], int]) -> None:
+        self._item, self._length = item, length
+
+    def __len__(self) -> int:
+        return self._length()
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._item, range(len(self)))
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self._item(position) for position in range(len(self))[index]]
+        return self._item(range(len(self))[index] if index < 0 else index)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return "<lazy sequence>"  # Showing the items would fetch them, and call the author's functions.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy may go to a virtualenv, where there is no one to ask."""
+        return list, (list(self),)

@@ -11,6 +11,8 @@ from enum import Enum
 from fnmatch import fnmatchcase
 from typing import Any
 
+import msgspec
+
 from downwind.sdk import generation
 from downwind.sdk.config import conf, settings
 from downwind.sdk.importing import import_string, qualname
@@ -136,6 +138,14 @@ def dumps(value: Any, *, faithful: bool = False) -> str:
 
 def loads(text: str | bytes) -> Any:
     return json.loads(text, object_hook=_rebuild)
+
+
+def split_list(text: str) -> list[msgspec.Raw] | None:
+    """The JSON of each item, which is far quicker to find than to rebuild. None if this is no plain list."""
+    try:
+        return msgspec.json.decode(text, type=list[msgspec.Raw])
+    except msgspec.DecodeError:
+        return None
 
 
 class XComEncoder(json.JSONEncoder):

@@ -17,6 +17,7 @@ from downwind.sdk import channel, serde, spill
 from downwind.sdk.config import settings
 from downwind.sdk.exceptions import AirflowConfigException
 from downwind.sdk.importing import import_string
+from downwind.sdk.lazy import View
 
 XCOM_RETURN_KEY = RETURN_KEY
 MAX_XCOM_SIZE = 49344
@@ -163,6 +164,16 @@ def newest(rows: Sequence[XComRecord]) -> XComRecord:
 def pull_one(dag_id: str, run_id: str, task_id: str, key: str, map_index: int = -1, default: Any = None) -> Any:
     rows = find(dag_id, run_id, task_id, key, map_index)
     return decode(rows[0]) if rows else default
+
+
+def pull_items(dag_id: str, run_id: str, task_id: str, key: str) -> Any:
+    """As `pull_one`, but a list rebuilds only the items that are read."""
+    rows = find(dag_id, run_id, task_id, key, -1)
+    if not rows or _custom_backend():
+        return decode(rows[0]) if rows else None
+    text = spill.load(rows[0].value)
+    items = serde.split_list(text)
+    return serde.loads(text) if items is None else View(lambda index: serde.loads(bytes(items[index])), items.__len__)
 
 
 class LazyXComSequence(Sequence[Any]):

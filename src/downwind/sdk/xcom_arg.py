@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from downwind.core.spec import RETURN_KEY, Combined, Length, OutputOf
 from downwind.sdk.edges import DependencyMixin
 from downwind.sdk.exceptions import XComNotFound
+from downwind.sdk.lazy import View
 from downwind.sdk.notset import NOTSET
 from downwind.sdk.setup_teardown import Scopable
-from downwind.sdk.xcom import LazyXComSequence, pull_one
+from downwind.sdk.xcom import LazyXComSequence, pull_items, pull_one
 
 if TYPE_CHECKING:
     from downwind.sdk.groups import TaskGroup
@@ -66,6 +67,10 @@ class XComArg(ResolveMixin, Scopable):
     def length(self) -> Length:
         """How many instances an expansion over this makes."""
         raise NotImplementedError
+
+    def resolve_items(self, context: Mapping[str, Any]) -> Any:
+        """For a reader of few items, as each instance of a mapping is, who should not pay for the rest."""
+        return self.resolve(context)
 
     def map(self, f: Callable[[Any], Any]) -> MapXComArg:
         if getattr(f, "_airflow_is_task_decorator", False):
@@ -143,33 +148,10 @@ class PlainXComArg(XComArg):
             return None
         raise XComNotFound(ti.dag_id, source.task_id, self.key)
 
-
-class _View(Sequence[Any]):
-    """A sequence that works out an item only when asked for it."""
-
-    def __init__(self, item: Callable[[int], Any], length: Callable[[], int]) -> None:
-        self._item, self._length = item, length
-
-    def __len__(self) -> int:
-        return self._length()
-
-    def __iter__(self) -> Iterator[Any]:
-        return map(self._item, range(len(self)))
-
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return [self._item(position) for position in range(len(self))[index]]
-        return self._item(range(len(self))[index] if index < 0 else index)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and list(self) == list(other)
-
-    def __repr__(self) -> str:
-        return "<lazy sequence>"  # Showing the items would fetch them, and call the author's functions.
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A copy may go to a virtualenv, where there is no one to ask."""
-        return list, (list(self),)
+    def resolve_items(self, context: Mapping[str, Any]) -> Any:
+        if self.operator.get_needs_expansion():
+            return self.resolve(context)
+        return pull_items(context["ti"].dag_id, context["ti"].run_id, self.operator.task_id, self.key)
 
 
 class _Derived(XComArg):
@@ -189,7 +171,7 @@ class _Derived(XComArg):
         return references(list(self.args))
 
     def _parts(self, context: Mapping[str, Any]) -> list[Sequence[Any]]:
-        return [self._sequence(arg.resolve(context)) for arg in self.args]
+        return [self._sequence(arg.resolve_items(context)) for arg in self.args]
 
     def _sequence(self, value: Any) -> Sequence[Any]:
         if not isinstance(value, Sequence | dict):
@@ -209,7 +191,7 @@ class MapXComArg(_Derived):
 
     def resolve(self, context: Mapping[str, Any]) -> Sequence[Any]:
         (items,) = self._parts(context)
-        return _View(lambda index: self.function(items[index]), items.__len__)
+        return View(lambda index: self.function(items[index]), items.__len__)
 
 
 class ZipXComArg(_Derived):
@@ -232,7 +214,7 @@ class ZipXComArg(_Derived):
                 raise IndexError(index)
             return tuple(part[index] if index < len(part) else self.fillvalue for part in parts)
 
-        return _View(item, lambda: (min if self.fillvalue is NOTSET else max)(map(len, parts)))
+        return View(item, lambda: (min if self.fillvalue is NOTSET else max)(map(len, parts)))
 
 
 class ConcatXComArg(_Derived):
@@ -254,4 +236,4 @@ class ConcatXComArg(_Derived):
                 index -= len(part)
             return parts[-1][index]
 
-        return _View(item, lambda: sum(map(len, parts)))
+        return View(item, lambda: sum(map(len, parts)))
