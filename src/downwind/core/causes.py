@@ -65,7 +65,11 @@ def _handed_down(run: Run, instance: Instance) -> Iterator[Instance]:
 
 
 def _is_skipped_from_above(run: Run, task: TaskSpec, instance: Instance) -> bool:
-    if instance.state is not TaskState.SKIPPED or instance.queued_at or run.skippers.get(task.task_id):
+    if (
+        instance.state is not TaskState.SKIPPED
+        or instance.queued_at
+        or run.skippers_of(task.task_id, instance.map_index)
+    ):
         return False
     verdict = flow.verdict_on(run, instance)
     return isinstance(verdict, Become) and verdict.state is instance.state and task.trigger_rule not in _CONTRARY_RULES

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import datetime
 from functools import partial
@@ -28,15 +29,18 @@ def select(
             if instance:
                 chosen[instance.task_id, instance.map_index] = instance
 
+    indexes: dict[str, list[int | None]] = defaultdict(list)
     for task_id, index in targets:
         choose(task_id, index)
+        if index is not None:
+            indexes[task_id].append(index)
     whole = [task_id for task_id, index in targets if index is None and task_id in graph.tasks]
     for task_id in relatives(whole):
         choose(task_id, None)
-    for task_id, index in targets:
-        if index is not None and task_id in graph.tasks:
-            for other in relatives([task_id]) - {task_id}:
-                choose(other, index if graph.in_step(task_id, other) else None)
+    for task_id in indexes.keys() & graph.tasks.keys():
+        for other in relatives([task_id]) - {task_id}:
+            for index in indexes[task_id] if graph.in_step(task_id, other) else [None]:
+                choose(other, index)
     return [chosen[key] for key in sorted(chosen)]
 
 

@@ -44,7 +44,8 @@ class Run:
         self.upstream_tally: dict[str, Tally] = defaultdict(Counter)
         """For each task, all instances directly above it, apart from those in step with it."""
         self.states: Counter[TaskState] = Counter()
-        self.skippers: dict[str, set[Instance]] = defaultdict(set)
+        self.skippers: dict[tuple[str, int], set[Instance]] = defaultdict(set)
+        """By the task that they skip, and their own map index."""
         self.sized: set[str] = set()
         """Tasks known to have the instances that their mapping calls for."""
         self.stale: dict[str, set[int] | None] = {}
@@ -130,7 +131,11 @@ class Run:
 
     def note_skips(self, instance: Instance) -> None:
         for task_id in instance.skips:
-            self.skippers[task_id].add(instance)
+            self.skippers[task_id, instance.map_index].add(instance)
+
+    def skippers_of(self, task_id: str, map_index: int) -> list[Instance]:
+        """The branches that have skipped a task, of those that may speak for this index."""
+        return [one for index in {-1, map_index} for one in self.skippers.get((task_id, index), ())]
 
     def reconsider(self, task_id: str, map_index: int | None = None) -> None:
         if map_index is None or map_index < 0:
@@ -151,8 +156,17 @@ class Run:
             self.tally[task_id][ending(state)] += step
             self._count_above(task_id, ending(state), step)
             if state in FINISHED and step > 0:
-                for other in self.graph.dependents[task_id]:
-                    self.reconsider(other, instance.map_index if self.graph.in_step(task_id, other) else None)
+                self._tell_dependents(instance)
+
+    def _tell_dependents(self, ended: Instance) -> None:
+        """Seen as a whole, a mapped task has news only when an instance is the first to end so, or the last to end."""
+        tally = self.tally[ended.task_id]
+        is_news = tally[ended.state] == 1 or not tally[TaskState.NONE]
+        for other in self.graph.dependents[ended.task_id]:
+            if self.graph.in_step(ended.task_id, other):
+                self.reconsider(other, ended.map_index)
+            elif is_news:
+                self.reconsider(other)
 
     def _count_above(self, task_id: str, state: TaskState, step: int) -> None:
         for child in self.graph.downstream[task_id]:

@@ -81,7 +81,7 @@ def _measure_output(run: Run, source: str) -> int | Verdict:
 
 def _by_branch(run: Run, task: TaskSpec, map_index: int) -> Become | None:
     """A task that is cleared alone stays on the road not taken."""
-    for skipper in run.skippers.get(task.task_id, ()):
+    for skipper in run.skippers_of(task.task_id, map_index):
         still_holds = skipper.state is TaskState.SUCCESS and task.task_id in skipper.skips
         if still_holds and skipper.task_id in task.upstream and skips_index(run, skipper, task.task_id, map_index):
             return Become(SKIP, f"{skipper.task_id!r} chose not to follow it")
