@@ -146,3 +146,19 @@ def test_an_official_package_takes_over_and_its_gaps_are_filled(python, write):
         from airflow.providers.standard.operators.empty import EmptyOperator
         print(SimpleHttpOperator is http.HttpOperator, http.HttpOperator.__module__, hasattr(http, "Nothing"))
     """) == ["True", "airflow.providers.http.operators.http", "False"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "on_path"),
+    [("a/example_dags", "a/example_dags"), ("b/example_dags", "b"), ("other/airflow/example_dags", "other")],
+)
+def test_airflows_examples_find_their_helpers(python, write, tmp_path, folder, on_path):
+    write(f"{folder}/libs/__init__.py")
+    write(f"{folder}/libs/helper.py", "WORD = 'found'")
+    assert python(f"""
+        import sys, pytest, airflow
+        print(pytest.raises(ImportError, __import__, "airflow.example_dags").typename)
+        sys.path.append({str(tmp_path / on_path)!r})
+        from airflow.example_dags.libs.helper import WORD
+        print(WORD)
+    """) == ["UnsupportedName", "found"]

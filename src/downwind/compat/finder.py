@@ -14,6 +14,8 @@ from typing import Any
 from downwind.compat import generation, refusals, tables
 from downwind.sdk import generation as sdk_generation
 
+_EXAMPLES = "airflow.example_dags"
+
 
 def install() -> None:
     """Make `airflow` mean Downwind in this process, even where Apache Airflow is installed too."""
@@ -76,6 +78,8 @@ class Finder:
         provider = refusals.provider_of(name)
         if provider and is_installed(provider):
             return _official_spec(name, path)
+        if f"{name}.".startswith(f"{_EXAMPLES}.") and (examples := _examples_spec(name, path)):
+            return examples
         if _is_served(name, provider):
             return _served_spec(name)
         # `importlib.util.find_spec` asks too, and must hear None.
@@ -147,6 +151,17 @@ def _official_spec(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
     if spec.origin and (tables.rows(name, built_in=False) or name in tables.OLD_ARGUMENTS):
         spec.loader = _GapFillingLoader(name, spec.origin)
     return spec
+
+
+def _examples_spec(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+    """Airflow's example DAGs import their helpers by this name, from a copy of their folder or from Airflow's own."""
+    if name != _EXAMPLES:
+        return PathFinder.find_spec(name, path)
+    leaf = name.rpartition(".")[2]
+    copies = [entry for entry in sys.path if os.path.basename(entry) == leaf]
+    spec = ModuleSpec(name, None, is_package=True)
+    spec.submodule_search_locations = [*copies, *_folders(leaf), *_folders(name)]
+    return spec if spec.submodule_search_locations else None
 
 
 def _folders(package: str) -> list[str]:
