@@ -115,6 +115,11 @@ class OutletEventAccessors(_ByAsset[OutletEventAccessor]):
         direct = [core.AssetUpdate(link, self._extra(link)) for link in links if not isinstance(link, core.AliasSpec)]
         return (*direct, *self._through({link.name for link in links if isinstance(link, core.AliasSpec)}))
 
+    def sent_through(self, outlets: Iterable[Any]) -> list[Asset]:
+        """The assets that the task added to the aliases among these."""
+        aliases = (self[link] for link in _links(outlets) if isinstance(link, core.AliasSpec))
+        return [Asset.from_spec(asset) for alias in aliases for asset, _ in alias.asset_alias_events]
+
     def _extra(self, link: core.AssetSpec | core.AssetRef) -> dict[str, Any]:
         for (name, uri), accessor in self._touched.items():
             if uri is not None and link.name in (None, name) and link.uri in (None, uri):

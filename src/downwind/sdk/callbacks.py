@@ -80,11 +80,16 @@ def task_ended(event: TaskEvent, context: Context, error: BaseException | None) 
     with set_current_context(context):
         fire(task, event, context)
         listeners.tell(_TASK_HOOKS[event], previous_state=TaskInstanceState.RUNNING, task_instance=ti, error=error)
-        for outlet in task.outlets if event == "success" else ():
-            for hook, name in _ASSET_HOOKS.items() if getattr(outlet, "uri", None) else ():
-                listeners.tell(hook, **{name: outlet})
+        if event == "success" and task.outlets:
+            _tell_of_assets([*task.outlets, *context["outlet_events"].sent_through(task.outlets)])
         if _emails(task, event):
             guarded(f"The email on {event}", _send_email, context, error)
+
+
+def _tell_of_assets(outlets: list[Any]) -> None:
+    for outlet in outlets:
+        for hook, name in _ASSET_HOOKS.items() if getattr(outlet, "uri", None) else ():
+            listeners.tell(hook, **{name: outlet})
 
 
 def run_changed(event: RunEvent, context: Context) -> None:
