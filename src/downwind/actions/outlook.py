@@ -81,7 +81,7 @@ def _by_assets(tx: Transaction, graph: Graph) -> Iterator[Reason]:
     spec = graph.spec
     if spec.asset_condition is None:
         return
-    lacking = awaited(spec.asset_condition, assets.owed(tx, spec.dag_id))
+    lacking = awaited(spec.asset_condition, assets.owed_samples(tx, spec.dag_id))
     names = {str(link.name or link.uri) if isinstance(link, AssetRef) else link.name for link in lacking}
     if not spec.allows(RunType.ASSET_TRIGGERED):
         yield lasting(_TITLE, "Its allowed_run_types leave out runs that assets trigger.", "Add them there.")

@@ -48,12 +48,20 @@ def adopt(run: Run, graph: Graph, now: datetime) -> None:
             run.move(instance, TaskState.NONE, "its task is in the DAG again", now)
         elif not exists and instance.state not in FINISHED and instance.state not in LAUNCHED:
             tries.settle(run, instance, TaskState.REMOVED, "its task is no longer in the DAG", now)
+        elif exists and _has_old_shape(run, instance):
+            tries.reset(run, instance, "its task has changed between plain and mapped", now)
         if exists and instance.queued_at is None and instance.state not in FINISHED:
             tries_left = instance.max_tries
             run.refresh(instance)
             if instance.error:  # It is between two tries, and a new version gives no new retries.
                 instance.max_tries = tries_left
     populate(run)
+
+
+def _has_old_shape(run: Run, instance: Instance) -> bool:
+    """It waits for a launch that would have a map index where its task takes none, or the other way round."""
+    is_waiting = instance.state not in FINISHED | LAUNCHED | {TaskState.NONE}
+    return is_waiting and (instance.map_index >= 0) != (instance.task_id in run.graph.length)
 
 
 def change_state(run: Run, state: RunState, reason: str, now: datetime) -> None:
@@ -99,7 +107,7 @@ def conclude(run: Run, now: datetime) -> None:
 
 def deadline(run: Run) -> datetime | None:
     start, timeout = run.record.start_date, run.graph.spec.run_timeout
-    return start + min(timeout, tries.FOREVER) if start and timeout else None
+    return start + tries.bounded(timeout) if start and timeout else None
 
 
 def time_out(run: Run, now: datetime) -> None:

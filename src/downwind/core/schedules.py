@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from downwind.core.cron import PRESETS, Cron
+from downwind.core.errors import Invalid
 
 
 class Interval(Struct, frozen=True):
@@ -65,6 +66,8 @@ class Every(Struct, frozen=True, tag=True):
 
     def after(self, moment: datetime) -> datetime:
         later: datetime = moment + _delta(self.span)
+        if later <= moment:  # A relativedelta can, from some dates only.
+            raise Invalid(f"A schedule must step forward in time, which {_delta(self.span)!r} does not from {moment}.")
         return later
 
     def before(self, moment: datetime) -> datetime:

@@ -38,6 +38,11 @@ _EVENTS: dict[TaskState, TaskEvent] = {
 }
 
 
+def bounded(span: timedelta) -> timedelta:
+    """An author's span, made safe to add to the present."""
+    return max(timedelta(), min(span, FOREVER))
+
+
 def schedule(run: Run, instance: Instance, cause: str, now: datetime) -> None:
     instance.scheduled_at, instance.due_at, instance.watch = now, None, None
     run.move(instance, TaskState.SCHEDULED, cause, now)
@@ -168,8 +173,8 @@ def call_back(run: Run, instance: Instance, reporter: str | None = None) -> None
 def retry_delay(task: TaskSpec, try_number: int, seed: str, cap: timedelta) -> timedelta:
     """Back-off is spread over up to twice its length, so that tasks which failed together do not retry together."""
     if task.backoff <= 0 or task.backoff == 1:
-        return min(task.retry_delay, FOREVER)
-    limit = min(cap, task.max_retry_delay or cap, FOREVER)
+        return bounded(task.retry_delay)
+    limit = bounded(min(cap, task.max_retry_delay or cap))
     try:
         seconds = max(1.0, task.retry_delay.total_seconds() * float(task.backoff) ** (try_number - 1))
     except OverflowError:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import logging
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -142,7 +141,7 @@ class Intake:
     def _hear_watcher(self, tx: Transaction, heard: TriggerEnded) -> None:
         asset, order = self._cache.watchers.running[heard.id]
         if isinstance(heard.outcome, Fired):
-            extra = {"from_trigger": True, "payload": json.loads(heard.outcome.event)}
+            extra = {"from_trigger": True, "payload": _payload(heard.outcome.event)}
             record_event(tx, AssetUpdate(asset, extra), receipt=heard.receipt or None)
         elif isinstance(heard.outcome, Failed):
             log.warning("The watcher %s of %s failed: %s", order.trigger.classpath, asset.name, heard.outcome.error)
@@ -159,6 +158,13 @@ def _reply(request: Request, answer: Callable[[], object]) -> Reply:
             raise
         log.exception("A %s could not be answered.", type(request.body).__name__)
         return Reply.refusing(request.id, Refused(f"{type(error).__name__}: {getattr(error, 'orig', error)}"))
+
+
+def _payload(event: str) -> object:
+    try:
+        return wire.decode(event, object)
+    except ValueError:  # Such as half of a surrogate pair, which could not be stored as a value.
+        return event
 
 
 def _storable(outcome: _O) -> _O | Failed:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import logging
-from datetime import datetime
+from datetime import datetime, timedelta
 from secrets import token_hex
 
 from downwind.actions import boards
@@ -15,7 +15,7 @@ from downwind.core.assets import AssetEvent, awaited
 from downwind.core.board import Board
 from downwind.core.graph import Graph
 from downwind.core.records import RunRecord
-from downwind.core.run import Run
+from downwind.core.run import LARGEST, Run
 from downwind.core.schedules import Interval
 from downwind.core.states import RunState, RunType
 from downwind.scheduler.timetables import Timetables
@@ -75,14 +75,14 @@ class Planner:
 
     def pause_if_failing(self, tx: Transaction, run: Run) -> None:
         limit, dag_id = run.graph.spec.max_consecutive_failed_runs, run.record.dag_id
-        if limit and runs.latest_states(tx, dag_id, limit) == [RunState.FAILED] * limit:
+        if 0 < limit < LARGEST and runs.latest_states(tx, dag_id, limit).count(RunState.FAILED) == limit:
             log.warning("Pausing %s, as its last %d runs have failed.", dag_id, limit)
             set_paused(tx, dag_id, True)
 
     def _start_queued(self, tx: Transaction, dag: DagRecord, graph: Graph) -> int:
         """Returns how many more runs the DAG has room for."""
         room = graph.spec.max_active_runs - len(self._board.running(dag.dag_id, None))
-        for record in runs.next_queued(tx, dag.dag_id, max(room, 0) + 1):
+        for record in runs.next_queued(tx, dag.dag_id, min(max(room, 0) + 1, LARGEST)):
             if record.not_before is None:
                 break
             if record.not_before > tx.now:
@@ -143,10 +143,12 @@ class Planner:
 
     def _follow_assets(self, tx: Transaction, graph: Graph) -> None:
         spec = graph.spec
-        events = assets.owed(tx, spec.dag_id) if spec.asset_condition else []
-        if spec.asset_condition and events and not awaited(spec.asset_condition, events):
-            sources = [_source_interval(tx, event) for event in events] if spec.generation == 2 else []
-            record = planning.asset_run(spec, sources, token_hex(4), tx.now)
+        samples = assets.owed_samples(tx, spec.dag_id) if spec.asset_condition else []
+        if spec.asset_condition and samples and not awaited(spec.asset_condition, samples):
+            events, moment = assets.owed(tx, spec.dag_id) if spec.generation == 2 else [], tx.now
+            while runs.dated(tx, spec.dag_id, moment):  # Its timetable may have taken this very moment.
+                moment += timedelta(microseconds=1)
+            record = planning.asset_run(spec, [_source_interval(tx, event) for event in events], token_hex(4), moment)
             self._start(tx, create_planned(tx, graph, record, self._board.journal))
             assets.consume(tx, spec.dag_id, record.id)
 

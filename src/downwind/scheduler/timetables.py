@@ -9,6 +9,7 @@ from secrets import token_hex
 
 from downwind.core import planning, wire
 from downwind.core.errands import PlanRuns
+from downwind.core.errors import Invalid
 from downwind.core.graph import Graph
 from downwind.core.messages import Errand, ErrandDone
 from downwind.core.schedules import Custom, Interval, Plan
@@ -39,7 +40,7 @@ class Timetables:
                 plan = schedule.next(dag.last_interval, graph.bounds, tx.now)
             elif plan.run_after <= tx.now:
                 plan = planning.refreshed(plan, graph, dag.last_interval, tx.now)
-        except (ValueError, OverflowError, KeyError) as error:
+        except (Invalid, ValueError, OverflowError, KeyError) as error:
             dags.set_next_plan(tx, dag, None, schedule_error=f"{type(error).__name__}: {error}")
             return None
         dags.set_next_plan(tx, dag, plan)

@@ -62,7 +62,7 @@ def time_limit(seconds: float, message: str) -> Iterator[None]:
         if not handled:
             yield
             return
-        outer = signal.setitimer(signal.ITIMER_REAL, seconds)
+        outer = signal.setitimer(signal.ITIMER_REAL, min(seconds, 10**8))  # No system takes much more.
         try:
             yield
         finally:

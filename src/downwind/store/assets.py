@@ -5,7 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Text, and_, bindparam, delete, insert, or_, select, type_coerce, update
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    Text,
+    and_,
+    bindparam,
+    delete,
+    func,
+    insert,
+    or_,
+    select,
+    type_coerce,
+    update,
+)
 
 from downwind.core import wire
 from downwind.core.asks import FindAssetEvents
@@ -22,6 +35,13 @@ EVENTS = select(
 
 _DELIVERED = EVENTS.join(asset_deliveries).where(asset_deliveries.c.dag_id == bindparam("dag_id"))
 _OWED = _DELIVERED.where(asset_deliveries.c.run.is_(None)).order_by(asset_events.c.id)
+_FIRST_OWED = (
+    select(func.min(asset_events.c.id))
+    .join_from(asset_deliveries, asset_events)
+    .where(asset_deliveries.c.dag_id == bindparam("dag_id"), asset_deliveries.c.run.is_(None))
+    .group_by(asset_events.c.asset_id, asset_events.c.aliases)
+)
+_OWED_SAMPLES = EVENTS.where(asset_events.c.id.in_(_FIRST_OWED.correlate(None)))
 _CONSUMED = _DELIVERED.join(runs, runs.c.id == asset_deliveries.c.run).where(
     runs.c.dag_id == bindparam("dag_id"), runs.c.run_id == bindparam("run_id")
 )
@@ -112,6 +132,11 @@ def deliver(tx: Transaction, event: AssetEvent) -> list[str]:
 
 def owed(tx: Transaction, dag_id: str) -> list[AssetEvent]:
     return _events(tx, _OWED, dag_id=dag_id)
+
+
+def owed_samples(tx: Transaction, dag_id: str) -> list[AssetEvent]:
+    """One for each asset and set of aliases: enough to judge a condition, however many have piled up."""
+    return _events(tx, _OWED_SAMPLES, dag_id=dag_id)
 
 
 def consume(tx: Transaction, dag_id: str, run: int) -> None:

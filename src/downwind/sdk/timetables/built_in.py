@@ -207,9 +207,10 @@ class _DeltaTimetable(BuiltIn):
         self._delta = delta
 
     def validate(self) -> None:
-        moment = datetime(2000, 1, 1, tzinfo=UTC)
-        if self._every().after(moment) <= moment:
-            raise AirflowTimetableInvalid(f"A schedule must step forward in time, which {self._delta!r} does not.")
+        try:
+            self._every().after(datetime(2000, 1, 1, tzinfo=UTC))
+        except Invalid as error:
+            raise AirflowTimetableInvalid(str(error)) from None
 
     def _every(self) -> core.Every:
         return core.Every(_span(self._delta))
