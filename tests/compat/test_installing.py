@@ -60,7 +60,11 @@ def add(tmp_path, python):
     make_wheel(wheels, "apache-airflow-providers-acme", "1.0", "apache-airflow>=2.11", "acme-client")
     for name in ("heavy-core", "acme-client", "left-to-airflow"):
         make_wheel(wheels, name, "1.0")
-    make_wheel(wheels, "downwind", "0.1", "left-to-airflow; extra == 'providers'", "absent; extra == 'dev'")
+    make_wheel(wheels, "apache-airflow-providers-acme", "2.0", "apache-airflow>=2.11", "ours<2")
+    for version in ("1.0", "2.0"):
+        make_wheel(wheels, "ours", version)
+    needs = ("ours[providers]>=2", "left-to-airflow; extra == 'providers'", "absent; extra == 'dev'")
+    make_wheel(wheels, "downwind", "0.1", *needs)
     offline = {
         "PATH": TOOLS,
         "PYTHONPATH": str(Path(downwind.__file__).parents[1]),
@@ -96,6 +100,7 @@ def test_a_provider_comes_with_its_needs_and_without_the_core(add, tool):
     assert found["apache-airflow"][0] == "3.3.2+downwind"
     assert {"acme-client", "left-to-airflow"} <= found.keys()
     assert "heavy-core" not in found
+    assert found["ours"][0] == "2.0"
 
 
 def test_real_airflow_is_left_as_it_is(add):

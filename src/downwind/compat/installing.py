@@ -45,10 +45,14 @@ def requirement(name: str) -> str:
 
 def add(requirements: Sequence[str]) -> None:
     """Into the environment that is running. The installer writes to our own output."""
+    own = _own_requirements()
     with tempfile.TemporaryDirectory() as folder:
-        command = [*_installer(), _core(Path(folder)), *requirements, *_own_requirements()]
-        if subprocess.run(command).returncode:
-            raise Refused(f"{', '.join(requirements)} could not be installed. The installer's message is above.")
+        bounds = Path(folder, "constraints.txt")
+        bounds.write_text("\n".join(re.sub(r"\[.*\]", "", each) for each in own), "utf-8")
+        # Asked for at once, a helper's newest release can win, and push a provider back by a year.
+        for more in (["--constraint", bounds.as_uri()], own):
+            if subprocess.run([*_installer(), _core(Path(folder)), *requirements, *more]).returncode:
+                raise Refused(f"{', '.join(requirements)} could not be installed. The installer's message is above.")
 
 
 def _installer() -> list[str]:
