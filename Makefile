@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: run test lint
+.PHONY: bench run test lint
 
 run: $(INSTALLED)
 	DOWNWIND_HOME=$(CURDIR)/examples $(BIN)/downwind standalone
@@ -10,6 +10,9 @@ run: $(INSTALLED)
 # Cached bytecode makes the many processes that the tests start several times quicker.
 test: $(INSTALLED)
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses=logical --dist=loadfile
+
+bench: $(INSTALLED)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m benchmarks.compare $(if $(AIRFLOW),--airflow $(AIRFLOW))
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -21,3 +24,5 @@ $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
+
+include tests/providers/targets.mk
