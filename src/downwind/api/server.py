@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import socket
+from collections.abc import Callable
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from downwind.api.app import App
 from downwind.store.database import Database
 
+Front = Callable[[App, Database], ASGIApp]
+"""Makes an application that stands before the API, as the UI does."""
 
-def server(database: Database) -> uvicorn.Server:
+
+def server(database: Database, front: Front | None = None) -> uvicorn.Server:
+    api = App(database)
     config = uvicorn.Config(
-        App(database),
+        front(api, database) if front else api,
         interface="asgi3",
         lifespan="off",
         ws="none",
@@ -25,6 +31,6 @@ def server(database: Database) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
-def serve(database: Database, listener: socket.socket) -> None:
+def serve(database: Database, listener: socket.socket, front: Front | None = None) -> None:
     """Until SIGTERM or SIGINT."""
-    server(database).run([listener])
+    server(database, front).run([listener])

@@ -108,6 +108,7 @@ def _serve_scheduler(database: Database, listener: socket.socket) -> None:
 def serve_api(database: Database, listener: socket.socket) -> None:
     from downwind.actions.users import ensure_admin
     from downwind.api.server import serve
+    from downwind.ui.gate import Gate
 
     settings, password = database.settings, ensure_admin(database)
     print(
@@ -118,4 +119,4 @@ def serve_api(database: Database, listener: socket.socket) -> None:
         sep="\n",
         flush=True,
     )
-    serve(database, listener)
+    serve(database, listener, Gate)
