@@ -40,6 +40,7 @@ class Engine:
             "AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "False",
             "SCRATCH": str(self.scratch),
         }
+        self.program = DOWNWIND
         self.process = None
         self.http = requests.Session()
         self.http.trust_env = False
@@ -49,7 +50,7 @@ class Engine:
     def start(self):
         with (self.home / "output.log").open("a") as output:
             self.process = subprocess.Popen(
-                [DOWNWIND, "standalone"], env=self.env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+                [self.program, "standalone"], env=self.env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
             )
         until(self._log_in, lambda: f"a login:\n{self.output}")
         return self

@@ -34,8 +34,8 @@ class Postgres:
             shutil.chown(self.folder, self.user)
         self._call("initdb", "--username=tester", "--auth=trust", "--encoding=UTF8", "--no-sync")
 
-    def start(self):
-        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -c fsync=off"
+    def start(self, durable=False):
+        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -N 300 -c fsync={durable}"
         self._call("pg_ctl", "start", "--wait", f"--log={self.folder}/server.log", f"--options={options}")
 
     def stop(self):
