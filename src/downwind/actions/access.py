@@ -31,6 +31,7 @@ class Can(Enum):
     READ_ASSETS = "read assets", "Viewer"
     POST_ASSET_EVENTS = "post asset events", "User"
     DELETE_ASSET_EVENTS = "delete queued asset events", "Op"
+    EDIT_ASSET_STATE = "change assets' state stores", "Op"
     READ_POOLS = "read pools", "Viewer"
     EDIT_POOLS = "change pools", "Op"
     READ_VARIABLES = "read Variables", "Op"

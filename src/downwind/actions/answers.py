@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from downwind.actions import lookup, reruns
+from downwind.actions import human_input, lookup, reruns, state_stores
 from downwind.actions.runs import Trigger, manual_run, occupant, trigger
 from downwind.core import asks
 from downwind.core.errors import Conflict, Invalid, NotFound
@@ -14,7 +14,16 @@ from downwind.core.records import RunRecord, VariableRecord
 from downwind.store import assets, connections, dags, instances, runs, variables, xcoms
 from downwind.store.database import Transaction
 
-Write = asks.SetVariable | asks.DeleteVariable | asks.PushXCom | asks.TriggerRun
+Write = (
+    asks.SetVariable
+    | asks.DeleteVariable
+    | asks.PushXCom
+    | asks.PoseQuestion
+    | asks.CollectAnswer
+    | asks.TriggerRun
+    | asks.SetState
+    | asks.DeleteState
+)
 
 
 def read(tx: Transaction, ask: asks.Ask[Any]) -> object:
@@ -41,6 +50,8 @@ def read(tx: Transaction, ask: asks.Ask[Any]) -> object:
             return found and found[1]
         case asks.FindAssetEvents():
             return assets.find_events(tx, ask)
+        case asks.GetState():
+            return state_stores.read(tx, ask)
         case asks.GetTriggeringEvents():
             return assets.consumed(tx, ask.dag_id, ask.run_id)
     raise Invalid(f"{type(ask).__name__} is no question that can be answered here.")
@@ -55,6 +66,12 @@ def write(tx: Transaction, ask: Write, launch_id: str | None, receipt: str) -> o
             variables.remove(tx, ask.key)
         case asks.PushXCom():
             _push(tx, ask, launch_id)
+        case asks.SetState() | asks.DeleteState():
+            state_stores.write(tx, ask, launch_id)
+        case asks.PoseQuestion():
+            human_input.pose(tx, ask, launch_id)
+        case asks.CollectAnswer():
+            return human_input.collect(tx, ask, launch_id)
         case asks.TriggerRun():
             return runs.made_by(tx, ask.dag_id, receipt) or _trigger(tx, ask, receipt)
     return None

@@ -18,12 +18,14 @@ from downwind.api.v2 import (
     dags,
     files,
     health,
+    human_input,
     instances,
     logs,
     marks,
     pools,
     runs,
     setup,
+    state_stores,
     tasks,
     variables,
     why,
@@ -44,6 +46,8 @@ def _document() -> dict[str, Any]:
 
 
 _MODULES = (
+    human_input,
+    state_stores,
     *(accounts, oidc, dags, files, tasks, runs, instances, logs, marks, clearing, why, xcoms, backfills, assets),
     *(variables, connections, connection_tests, pools, audit, health, metrics, setup, v1),
 )

@@ -9,8 +9,10 @@ from typing import Any, Generic, TypeVar, get_args
 from msgspec import Struct
 
 from downwind.core.assets import AssetEvent, AssetLink, AssetRef, AssetSpec
+from downwind.core.human_input import Answer, Question
 from downwind.core.records import ConnectionRecord, Instance, RunRecord, Stored, Watch, XComRecord
 from downwind.core.spec import DagSpec
+from downwind.core.state_stores import TaskScope, Writer
 from downwind.core.states import RunState, TaskState
 
 T = TypeVar("T")
@@ -152,8 +154,46 @@ class GetTriggeringEvents(Ask[list[AssetEvent]]):
     run_id: str
 
 
+class GetState(Ask[str | None]):
+    owner: TaskScope | AssetRef
+    key: str
+
+
+class SetState(Ask[None]):
+    owner: TaskScope | AssetRef
+    key: str
+    value: str
+    expires_at: datetime | None = None
+    writer: Writer | None = None
+
+
+class DeleteState(Ask[None]):
+    owner: TaskScope | AssetRef
+    key: str | None
+    """None deletes every key."""
+
+
+class PoseQuestion(Ask[None]):
+    dag_id: str
+    run_id: str
+    task_id: str
+    map_index: int
+    question: Question
+
+
+class CollectAnswer(Ask[Answer | None]):
+    """Closes the question. If nobody has answered it, its defaults do, if it has any."""
+
+    dag_id: str
+    run_id: str
+    task_id: str
+    map_index: int
+
+
 AnyAsk = (
     GetVariable
+    | PoseQuestion
+    | CollectAnswer
     | ListVariables
     | SetVariable
     | DeleteVariable
@@ -169,4 +209,7 @@ AnyAsk = (
     | GetAsset
     | FindAssetEvents
     | GetTriggeringEvents
+    | GetState
+    | SetState
+    | DeleteState
 )

@@ -65,6 +65,8 @@ class StartTrigger(_Message):
     trigger: TriggerSpec
     run: RunRecord | None = None
     instance: Instance | None = None
+    watched: tuple[str, str] | None = None
+    """The name and URI of a watcher's asset."""
 
 
 class StopTrigger(_Message):

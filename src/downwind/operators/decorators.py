@@ -128,7 +128,9 @@ class _StubOperator(DecoratedOperator):
                 raise ValueError(f"The body of @task.stub {self.task_id!r} must be only `pass`, `...` or a docstring.")
 
     def execute(self, context: Context) -> Any:
-        raise Unsupported("running @task.stub", "Start the program from @task.bash instead.")
+        raise Unsupported(
+            "running @task.stub", "Tasks in other languages are out of scope: start the program from @task.bash."
+        )
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -26,7 +26,17 @@ if TYPE_CHECKING:
     from downwind.sdk.context import Context
 
 # Keys of the context that mean nothing outside the task's own process.
-_LIVE_KEYS = {"ti", "task_instance", "var", "conn", "conf", "inlet_events", "outlet_events", "task_state_store"}
+_LIVE_KEYS = {
+    "ti",
+    "task_instance",
+    "var",
+    "conn",
+    "conf",
+    "inlet_events",
+    "outlet_events",
+    "task_state_store",
+    "asset_state_store",
+}
 
 # Objects that reach into the whole DAG. The function gets these attributes of them.
 _SUMMARIES = {

@@ -28,7 +28,7 @@ class Watchers:
             if isinstance(asset, AssetSpec):
                 for trigger in asset.watchers:
                     name = f"watcher-{digest(wire.encode((asset.name, asset.uri, trigger)))}"
-                    wanted[name] = (asset, StartTrigger(name, path, trigger))
+                    wanted[name] = (asset, StartTrigger(name, path, trigger, watched=(asset.name, asset.uri)))
         had = self._wanted.pop(dag_id, None)
         if wanted:
             self._wanted[dag_id] = wanted

@@ -16,7 +16,7 @@ KNOWN_CONTEXT_KEYS = {
     *("outlets", "params", "partition_date", "partition_key", "prev_data_interval_end_success", "reason", "run_id"),
     *("prev_data_interval_start_success", "prev_end_date_success", "prev_start_date_success", "task", "task_instance"),
     *("task_instance_key_str", "task_reschedule_count", "templates_dict", "test_mode", "ti", "try_number", "ts"),
-    *("triggering_asset_events", "ts_nodash", "ts_nodash_with_tz", "var"),
+    *("triggering_asset_events", "ts_nodash", "ts_nodash_with_tz", "var", "task_state_store", "asset_state_store"),
     # Generation 2 alone.
     *("conf", "execution_date", "next_ds", "next_ds_nodash", "next_execution_date", "prev_ds", "prev_ds_nodash"),
     *("prev_execution_date", "prev_execution_date_success", "tomorrow_ds", "tomorrow_ds_nodash", "yesterday_ds"),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pendulum import DateTime
 
-from downwind.sdk import generation, macros
+from downwind.sdk import generation, macros, state_stores
 from downwind.sdk.asset_events import InletEventsAccessors, OutletEventAccessors, TriggeringAssetEventsAccessor
 from downwind.sdk.config import conf
 from downwind.sdk.connection import Connection
@@ -119,6 +119,8 @@ def adopt(context: Context, task: Any) -> None:
         inlet_events=InletEventsAccessors(task.inlets),
         outlet_events=OutletEventAccessors(task.outlets),
     )
+    if context["dag_run"].generation == 3:
+        context.update(state_stores.context_keys(context["ti"], task))
 
 
 def _siblings(ti: TaskInstance) -> int:

@@ -11,12 +11,15 @@ from downwind.core.messages import StartTrigger
 from downwind.core.outcomes import Failed, Fired, Skipped, Succeeded, TriggerOutcome
 from downwind.core.records import Error
 from downwind.core.spec import RETURN_KEY
+from downwind.core.state_stores import Writer
 from downwind.sdk import channel, results, serde, shared_streams
+from downwind.sdk.assets import Asset
 from downwind.sdk.dag_run import DagRun
 from downwind.sdk.exceptions import TaskDeferralError
 from downwind.sdk.failures import error_of, format_traceback
 from downwind.sdk.importing import import_string
 from downwind.sdk.log import task_log
+from downwind.sdk.state_stores import AssetStateStoreAccessors
 from downwind.sdk.task_instance import TaskInstance
 from downwind.sdk.triggers import (
     BaseEventTrigger,
@@ -63,6 +66,8 @@ def _build(order: StartTrigger) -> BaseTrigger:
     trigger.trigger_id = order.id
     if order.run and order.instance:
         trigger.task_instance = TaskInstance.of(order.instance, DagRun(order.run))
+    if order.watched and isinstance(trigger, BaseEventTrigger):
+        trigger.asset_state_store = AssetStateStoreAccessors([Asset(*order.watched)], writer=Writer("watcher"))
     return trigger
 
 

@@ -88,6 +88,9 @@ class BaseTrigger(ABC, LoggingMixin):
 class BaseEventTrigger(BaseTrigger):
     """A trigger that may watch an asset."""
 
+    asset_state_store: Any = None
+    """Set while it watches one."""
+
     def shared_stream_key(self) -> Hashable | None:
         """Watchers that give the same key read one stream, each through `filter_shared_stream` in place of `run`."""
         return None

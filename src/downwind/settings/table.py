@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -32,6 +32,20 @@ def _pairs(text: str) -> list[tuple[str, str]]:
     if not all(name and value for name, value in pairs):
         raise ValueError("write pairs such as data-eng=Op, between commas")
     return pairs
+
+
+def _refused(why: str, *allowed: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text and text.lower() not in map(str.lower, allowed):
+            raise ValueError(why)
+        return text
+
+    return parse
+
+
+_METASTORE = "airflow.state.metastore.MetastoreBackend"
+_in_database = _refused("Downwind keeps state stores in its database, and supports no other backend", _METASTORE)
+_one_team = _refused("multi-team mode is out of scope. Run one Downwind for each team", "false", "f", "0")
 
 
 class Settings:
@@ -125,6 +139,18 @@ class Settings:
         "Whether the scheduler and the API log one JSON object to a line. Task logs stay text.")
     logs_folder = Setting("logging/base_log_folder", _path, "{home}/.downwind/logs", "Where task logs go.",
         airflow_cfg=False)
+
+    state_retention_days = Setting("state_store/default_retention_days", count, "30",
+        "Days until a key in a task's state store expires, unless it was given a retention. 0 is never.")
+    state_clear_on_success = Setting("state_store/clear_on_success", flag, "False",
+        "Whether a task's state store is emptied when it succeeds.")
+    state_value_bytes = Setting("state_store/max_value_storage_bytes", count, "65535",
+        "The API refuses a larger value, and a task logs a warning. 0 is no limit.")
+    state_backend = Setting("state_store/backend", _in_database, _METASTORE, "Any other is refused.")
+    state_worker_backend = Setting("workers/state_store_backend", _in_database, "", "Refused if it is set.")
+    max_downstream_keys = Setting("scheduler/partition_mapper_max_downstream_keys", count, "1000",
+        "The most partitions that one asset event may fan out to, unless its mapper has a limit of its own.")
+    multi_team = Setting("core/multi_team", _one_team, "False", "Refused if it is on: teams are out of scope.")
 
     email_backend = Setting("email/email_backend", optional(str), "", "The function that sends email. Unset, SMTP.")
     email_conn_id = Setting("email/email_conn_id", str, "smtp_default", "The Connection that email is sent with.")

@@ -14,7 +14,7 @@ from downwind.core.journal import Journal
 from downwind.core.records import RunRecord
 from downwind.core.run import Run
 from downwind.core.states import RunState, RunType
-from downwind.store import dags, instances, xcoms
+from downwind.store import dags, instances, state_stores, xcoms
 from downwind.store.database import Transaction, new_id
 from downwind.store.tables import runs, transitions
 
@@ -147,6 +147,8 @@ def save(tx: Transaction, journal: Journal) -> None:
     instances.save(tx, journal)
     xcoms.wipe(tx, journal.wiped_xcoms | journal.dropped)
     xcoms.put(tx, journal.xcoms)
+    if tx.settings.state_clear_on_success:
+        state_stores.forget_succeeded(tx, journal.transitions)
     moves = [move._asdict() | {"old": str(move.old), "new": str(move.new)} for move in journal.transitions]
     tx.execute_each(_RECORD_TRANSITIONS, moves)
 

@@ -7,7 +7,9 @@ from typing import Any
 from sqlalchemy import Boolean, CheckConstraint, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text, text
 
 from downwind.core.errands import Job
+from downwind.core.human_input import Answer, Question
 from downwind.core.schedules import Interval
+from downwind.core.state_stores import Writer
 from downwind.store.columns import Id, Json, Moment, Name, Prose
 
 _NOT_SUCCEEDED = text("state != 'success'")
@@ -210,6 +212,21 @@ xcoms = _table(
     _needed("timestamp", Moment),
 )
 
+input_requests = _table(
+    "input_requests",
+    *_instance_key(),
+    _needed("try_number", Integer, primary_key=True),
+    _needed("question", Json(Question)),
+    _needed("created_at", Moment),
+    Column("answer", Json(Answer)),
+    _needed("is_closed", Boolean),
+    # The rest repeat parts of the question and the answer, to filter and sort by.
+    _needed("subject", Prose),
+    Column("body", Prose),
+    Column("responded_at", Moment),
+    *(Column(name, Name) for name in ("responded_by_user_id", "responded_by_user_name")),
+)
+
 errands = _table(
     "errands",
     Column("errand_id", Name, primary_key=True),
@@ -262,6 +279,24 @@ asset_deliveries = _table(
     _owner("dag_id", "dags.dag_id", primary_key=True),
     Column("run", Id, ForeignKey("runs.id", ondelete="CASCADE"), index=True),
     Index(None, "dag_id", "run"),
+)
+
+task_state = _table(
+    "task_state",
+    *_instance_key(),
+    Column("key", Name, primary_key=True),
+    _needed("value", Text),
+    _needed("updated_at", Moment),
+    Column("expires_at", Moment),
+)
+
+asset_state = _table(
+    "asset_state",
+    _owner("asset_id", "assets.id", primary_key=True),
+    Column("key", Name, primary_key=True),
+    _needed("value", Text),
+    _needed("updated_at", Moment),
+    Column("writer", Json(Writer)),
 )
 
 pools = _table(

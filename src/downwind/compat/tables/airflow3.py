@@ -9,6 +9,7 @@ from downwind.compat.tables.homes import (
     HELPERS,
     LINEAGE,
     MACROS,
+    RETRY_POLICIES,
     SETTINGS,
     SKIPPING,
     TABLE_MODELS,
@@ -37,6 +38,8 @@ MODULES = {
     "airflow": "Asset DAG Dataset XComArg AirflowException __version__=version",
 
     "airflow.sdk": f"""
+        {RETRY_POLICIES}
+        NEVER_EXPIRE
         Asset AssetAlias AssetAll AssetAny AssetOrTimeSchedule AssetWatcher BaseAsyncOperator BaseBranchOperator
         BaseHook BaseNotifier BaseOperator BaseOperatorLink BaseSensorOperator BaseXCom BranchMixIn Connection Context
         DAG DagRunState EdgeModifier EventsTimetable Label Metadata ObjectStoragePath Param ParamsDict PokeReturnValue
@@ -85,6 +88,7 @@ MODULES = {
     "airflow.sdk.definitions.edges": "EdgeModifier Label",
     "airflow.sdk.definitions.mappedoperator": "MappedOperator OperatorPartial",
     "airflow.sdk.definitions.param": "DagParam Param ParamsDict process_params",
+    "airflow.sdk.definitions.retry_policy": RETRY_POLICIES,
     "airflow.sdk.definitions.taskgroup": "MappedTaskGroup TaskGroup",
     "airflow.sdk.definitions.template": "literal",
     "airflow.sdk.definitions.timetables.assets": "AssetOrTimeSchedule AssetTriggeredTimetable",
@@ -101,8 +105,10 @@ MODULES = {
         AssetEventResult=downwind.sdk.asset_events:AssetEvent""",
     "airflow.sdk.execution_time.context": f"""
         AIRFLOW_VAR_NAME_FORMAT_MAPPING ConnectionAccessor VariableAccessor context_get_outlet_events
-        context_to_airflow_vars set_current_context {ASSET_ACCESSORS}""",
+        context_to_airflow_vars set_current_context {ASSET_ACCESSORS}
+        AssetStateStoreAccessor AssetStateStoreAccessors NEVER_EXPIRE TaskStateStoreAccessor""",
     "airflow.sdk.execution_time.lazy_sequence": "LazyXComSequence",
+    "airflow.sdk.execution_time.hitl": "HITLUser upsert_hitl_detail",
     "airflow.sdk.execution_time.macros": _MACROS,
     "airflow.sdk.execution_time.secrets_masker": _MASKING,
     "airflow.sdk.execution_time.task_runner": "RuntimeTaskInstance=TaskInstance",

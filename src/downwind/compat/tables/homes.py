@@ -54,6 +54,8 @@ ASSET_ACCESSORS = """
 DECORATING = """
     DecoratedMappedOperator DecoratedOperator TaskDecorator _TaskDecorator get_unique_task_id task_decorator_factory
 """
+RETRY_POLICIES = "ExceptionRetryPolicy RetryAction RetryDecision RetryPolicy RetryRule"
+HUMAN_INPUT = "ApprovalOperator HITLBranchOperator HITLEntryOperator HITLOperator request_input"
 VERSION_FLAGS = " ".join(f"AIRFLOW_V_3_{minor}_PLUS" for minor in range(5))
 XCOM_ARGS = "ConcatXComArg MapXComArg PlainXComArg XComArg ZipXComArg"
 
@@ -85,6 +87,7 @@ HOMES = {
     "sdk.filesystems": "ObjectStore attach get_fs has_fs",
     "sdk.groups": "MappedTaskGroup TaskGroup",
     "sdk.hook": "BaseHook",
+    "sdk.human_input": "HITLUser upsert_hitl_detail",
     "sdk.ids": "validate_group_key validate_key",
     "sdk.importing": "import_string qualname",
     "sdk.jinja": "FILTERS NativeEnvironment SandboxedEnvironment",
@@ -102,6 +105,7 @@ HOMES = {
     "sdk.operator": "BaseAsyncOperator BaseOperator",
     "sdk.params": "DagParam Param ParamsDict process_params",
     "sdk.plugins": "AirflowPlugin AirflowPluginException",
+    "sdk.retry_policy": f"ChainRetryPolicy {RETRY_POLICIES}",
     "sdk.scope": "DagContext TaskGroupContext",
     "sdk.secret_files": "LocalFilesystemBackend load_connections_dict load_variables",
     "sdk.secrets": "BaseSecretsBackend EnvironmentVariablesBackend get_custom_secret_backend",
@@ -113,6 +117,7 @@ HOMES = {
     "sdk.task_instance": "TaskInstance TaskInstanceKey",
     "sdk.task_node": "AbstractOperator",
     "sdk.templates": "LiteralValue Templater literal",
+    "sdk.state_stores": "AssetStateStoreAccessor AssetStateStoreAccessors NEVER_EXPIRE TaskStateStoreAccessor",
     "sdk.timetables": """
         AssetOrTimeSchedule AssetTriggeredTimetable ContinuousTimetable CronDataIntervalTimetable CronTriggerTimetable
         DagRunInfo DataInterval DeltaDataIntervalTimetable DeltaTriggerTimetable EventsTimetable
@@ -146,6 +151,7 @@ HOMES = {
     "operators.http.hook": "HttpHook",
     "operators.http.operator": "HttpNotifier HttpOperator HttpSensor send_http_notification",
     "operators.http.triggers": "HttpEventTrigger HttpSensorTrigger HttpTrigger",
+    "operators.human_input": f"HITLTriggerEventSuccessPayload {HUMAN_INPUT}",
     "operators.processes": "SubprocessHook SubprocessResult working_directory",
     "operators.python": "BranchPythonOperator PythonOperator PythonSensor ShortCircuitOperator",
     "operators.smtp": "EmailOperator SmtpHook SmtpNotifier send_smtp_notification",

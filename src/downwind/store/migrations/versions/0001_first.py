@@ -242,6 +242,17 @@ def upgrade() -> None:
     op.create_index("asset_links_by_name", "asset_links", ["name"])
     op.create_index("asset_links_by_uri", "asset_links", ["uri"])
     op.create_table(
+        "asset_state",
+        sa.Column("asset_id", _ID, nullable=False),
+        sa.Column("key", _NAME, nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("updated_at", _MOMENT, nullable=False),
+        sa.Column("writer", sa.Text()),
+        sa.ForeignKeyConstraint(["asset_id"], ["assets.id"], name="asset_state_asset_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("asset_id", "key", name="asset_state_pk"),
+        sqlite_autoincrement=False,
+    )
+    op.create_table(
         "backfills",
         sa.Column("id", _ID, nullable=False),
         sa.Column("dag_id", _NAME, nullable=False),
@@ -361,6 +372,25 @@ def upgrade() -> None:
     op.create_index("asset_deliveries_by_dag_id_run", "asset_deliveries", ["dag_id", "run"])
     op.create_index("asset_deliveries_by_run", "asset_deliveries", ["run"])
     op.create_table(
+        "input_requests",
+        sa.Column("run", _ID, nullable=False),
+        sa.Column("task_id", _NAME, nullable=False),
+        sa.Column("map_index", sa.Integer(), nullable=False),
+        sa.Column("try_number", sa.Integer(), nullable=False),
+        sa.Column("question", sa.Text(), nullable=False),
+        sa.Column("created_at", _MOMENT, nullable=False),
+        sa.Column("answer", sa.Text()),
+        sa.Column("is_closed", sa.Boolean(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text()),
+        sa.Column("responded_at", _MOMENT),
+        sa.Column("responded_by_user_id", _NAME),
+        sa.Column("responded_by_user_name", _NAME),
+        sa.ForeignKeyConstraint(["run"], ["runs.id"], name="input_requests_run_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run", "task_id", "map_index", "try_number", name="input_requests_pk"),
+        sqlite_autoincrement=False,
+    )
+    op.create_table(
         "past_tries",
         sa.Column("run", _ID, nullable=False),
         sa.Column("task_id", _NAME, nullable=False),
@@ -417,6 +447,19 @@ def upgrade() -> None:
         ["state", "run"],
         sqlite_where=sa.text("state != 'success'"),
         postgresql_where=sa.text("state != 'success'"),
+    )
+    op.create_table(
+        "task_state",
+        sa.Column("run", _ID, nullable=False),
+        sa.Column("task_id", _NAME, nullable=False),
+        sa.Column("map_index", sa.Integer(), nullable=False),
+        sa.Column("key", _NAME, nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("updated_at", _MOMENT, nullable=False),
+        sa.Column("expires_at", _MOMENT),
+        sa.ForeignKeyConstraint(["run"], ["runs.id"], name="task_state_run_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run", "task_id", "map_index", "key", name="task_state_pk"),
+        sqlite_autoincrement=False,
     )
     op.create_table(
         "xcoms",
