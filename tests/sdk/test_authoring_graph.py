@@ -23,7 +23,6 @@ from downwind.operators.empty import EmptyOperator
 from downwind.sdk.defaults import apply_defaults
 from downwind.sdk.describe import describe
 from downwind.sdk.exceptions import AirflowDagCycleException, DuplicateTaskIdFound, FailFastDagInvalidTriggerRule
-from downwind.sdk.refusals import Unsupported
 
 
 @pytest.fixture
@@ -206,7 +205,7 @@ def test_old_spellings_are_honoured(dag):
         ({"start_date": "2024-01-01"}, TypeError, "must be a datetime"),
         ({"depends_on_past": "False"}, TypeError, "depends_on_past of the task 'bad'"),
         ({"pool": 3}, TypeError, "pool of the task 'bad'"),
-        ({"retry_policy": object()}, Unsupported, "retry_policy"),
+        ({"retry_policy": object()}, TypeError, "retry_policy"),
         ({"task_id": "a b"}, ValueError, "'a b'"),
     ],
 )

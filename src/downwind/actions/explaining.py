@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from msgspec import Struct
 
-from downwind.actions import boards, missing, outlook, why
+from downwind.actions import boards, human_input, missing, outlook, why
 from downwind.core import causes, reasons
 from downwind.core.asks import FindRuns
 from downwind.core.causes import Trail
@@ -153,7 +153,10 @@ def _detailed(tx: Transaction, run: Run, trail: Trail) -> Reason | None:
     if reason is None or task is None:
         return reason
     if root.state is TaskState.UP_FOR_RETRY and root.error:
-        return replace(reason, text=reason.text.replace("failed", f"failed ({_first_line(str(root.error))})", 1))
+        cause = history.latest_cause(tx, *run.key(root)) or str(root.error)
+        return replace(reason, text=reason.text.replace("failed", f"failed ({_first_line(cause)})", 1))
+    if root.state is TaskState.AWAITING_INPUT:
+        return human_input.explained(tx, run.record, root, reason)
     if root.state is TaskState.DEFERRED or (task.is_sensor and root.state in (*LAUNCHED, TaskState.UP_FOR_RESCHEDULE)):
         fields = history.rendered_fields(tx, run.key(root))
         given = ", ".join(f"{name}={_cut(repr(value))}" for name, value in fields.items() if value)

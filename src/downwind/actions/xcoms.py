@@ -17,7 +17,7 @@ from downwind.core.names import check_xcom_key
 from downwind.core.records import RunRecord, Stored, XComRecord
 from downwind.core.spec import RETURN_KEY
 from downwind.settings import Settings
-from downwind.store import xcoms
+from downwind.store import dags, xcoms
 from downwind.store.database import Transaction
 
 # With these, a value would name a class for the task that pulls it to build.
@@ -50,6 +50,12 @@ def json_of(settings: Settings, stored: Stored) -> Raw:
 
 def value_of(settings: Settings, stored: Stored) -> Any:
     return json.loads(bytes(json_of(settings, stored)))
+
+
+def results(tx: Transaction, run: RunRecord) -> dict[str, Any]:
+    """The return values of the tasks that the DAG marks as its results."""
+    marked = [task.task_id for task in dags.graph(tx, run.version_id).spec.tasks if task.is_result]
+    return returned(tx, run, marked) if marked else {}
 
 
 def returned(tx: Transaction, run: RunRecord, task_ids: Collection[str]) -> dict[str, Any]:

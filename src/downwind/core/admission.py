@@ -13,7 +13,7 @@ from downwind.core import reasons
 from downwind.core.reasons import Reason
 from downwind.core.records import Instance, PoolRecord
 from downwind.core.run import Run
-from downwind.core.states import LAUNCHED, TaskState
+from downwind.core.states import LAUNCHED, SUSPENDED, TaskState
 
 Kind = Literal[
     "open", "callback", "pool", "max_active_tasks", "max_active_tis_per_dag", "max_active_tis_per_dagrun", "parallelism"
@@ -87,7 +87,7 @@ class Admission:
             rank = (-instance.priority, date.timestamp(), instance.map_index, next(self._arrivals))
             ready = self._waiting[instance] = _Ready(rank, run, instance)
             heapq.heappush(self._queue, (ready, None))
-        elif instance.state in LAUNCHED or instance.state is TaskState.DEFERRED:
+        elif instance.state in LAUNCHED or instance.state in SUSPENDED:
             claims = self._claims(run, instance)
             self._held[instance] = (run, claims)
             for claim in claims:
@@ -148,9 +148,9 @@ class Admission:
     def _claims(self, run: Run, instance: Instance) -> list[Claim]:
         """What an instance takes up. A deferred one has no process, and only some limits count it."""
         spec, task, record = run.graph.spec, run.graph.tasks.get(instance.task_id), run.record
-        has_process, pool = instance.state is not TaskState.DEFERRED, self.pools.get(instance.pool)
+        has_process, pool = instance.state not in SUSPENDED, self.pools.get(instance.pool)
         claims = []
-        if has_process or (pool and pool.include_deferred):
+        if has_process or (pool and pool.include_deferred and instance.state is TaskState.DEFERRED):
             slots = 0 if pool is None else math.inf if pool.slots < 0 else pool.slots
             claims.append(Claim(("pool", instance.pool), slots, instance.pool_slots))
         if task and task.max_active_tis_per_dag is not None:

@@ -107,8 +107,8 @@ class Board:
             tries.end_wait(*place, outcome, now, self._retry_cap)
             self._catch_up(place[0])
 
-    def wake(self, run: Run, instance: Instance, now: datetime) -> None:
-        tries.schedule(run, instance, "the DAG that it waits for has news", now)
+    def wake(self, run: Run, instance: Instance, now: datetime, cause: str = "") -> None:
+        tries.schedule(run, instance, cause or "the DAG that it waits for has news", now)
         self._catch_up(run)
 
     def greet(self, worker_id: str, launches: Collection[str], triggers: Collection[str], now: datetime) -> None:
@@ -181,6 +181,8 @@ class Board:
             return verdict.reason() if isinstance(verdict, Wait) else self.admission.closed.get(run.record.dag_id)
         if instance.state is TaskState.DEFERRED and instance.deferral and instance.start_date:
             return reasons.deferred(instance.deferral.trigger.classpath, instance.start_date)
+        if instance.state is TaskState.AWAITING_INPUT and instance.start_date:
+            return reasons.awaiting_input(instance.start_date, instance.due_at)
         if instance.state is TaskState.UP_FOR_RESCHEDULE and instance.due_at and instance.first_poke_at:
             return reasons.reschedule(instance.first_poke_at, instance.due_at)
         return reasons.retry(instance.due_at) if instance.due_at else None

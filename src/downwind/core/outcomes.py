@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec import Struct
 
@@ -30,6 +30,10 @@ class Skipped(_Outcome, frozen=True):
 class Failed(_Outcome, frozen=True):
     error: Error
     retryable: bool = True
+    retry_delay: timedelta | None = None
+    """From the task's retry policy, in place of its own delay and back-off."""
+    verdict: str = ""
+    """What that policy said, for the record."""
 
 
 class Rescheduled(_Outcome, frozen=True):

@@ -144,6 +144,11 @@ def deferred(trigger: str, since: datetime) -> Reason:
     )
 
 
+def awaiting_input(since: datetime, until: datetime | None) -> Reason:
+    text = f"It has waited for a person since {moment(since)}{f', and times out at {moment(until)}' if until else ''}."
+    return lasting("Awaiting Input", text, "See `downwind inbox list`.")
+
+
 def running(since: datetime, *, is_sensor: bool) -> Reason:
     doing = "This sensor has waited" if is_sensor else "It has been running"
     return Reason("Running", f"{doing} since {moment(since)}.")

@@ -38,6 +38,8 @@ class Deferral(Struct, frozen=True, omit_defaults=True):
     event: str | None = None
     error: Error | None = None
     timed_out: bool = False
+    awaits_input: bool = False
+    """It waits for a person's answer, and its trigger is blank."""
 
 
 class RunRecord(Struct, kw_only=True, omit_defaults=True):

@@ -10,7 +10,7 @@ from functools import partial
 from downwind.core import tries
 from downwind.core.records import Instance
 from downwind.core.run import Run
-from downwind.core.states import FAILURES, LAUNCHED, RunState, TaskState
+from downwind.core.states import FAILURES, LAUNCHED, SUSPENDED, RunState, TaskState
 
 Target = tuple[str, int | None]
 """A task, at one map index or (None) at all."""
@@ -82,7 +82,7 @@ def mark_run(run: Run, state: RunState, cause: str, now: datetime) -> None:
     if state is RunState.QUEUED:
         _reopen(run, cause, now)
         return
-    tries.abandon(run, TaskState(state), LAUNCHED | {TaskState.DEFERRED, TaskState.UP_FOR_RESCHEDULE}, cause, now)
+    tries.abandon(run, TaskState(state), LAUNCHED | SUSPENDED | {TaskState.UP_FOR_RESCHEDULE}, cause, now)
     if not run.unfinished:
         run.move_run(state, cause, now)
 

@@ -59,6 +59,8 @@ class ParamSpec(Struct, frozen=True, omit_defaults=True):
     default: Any | UnsetType = UNSET
     description: str | None = None
     schema: dict[str, Any] = {}
+    is_masked: bool = False
+    """The default holds a secret that the file read, and is here only to be shown."""
 
 
 class ExternalMarker(Struct, frozen=True):
@@ -116,6 +118,8 @@ class TaskSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """For tries 2, 3 and so on, the last holding from then on. Set when a policy or weight strategy varies by try."""
     run_as_user: str | None = None
     is_sensor: bool = False
+    is_result: bool = False
+    """Its return value is one of the run's results."""
     events: tuple[TaskEvent, ...] = ()
     """The endings that a callback, an email or a listener must hear of."""
     inlets: tuple[AssetLink, ...] = ()

@@ -12,6 +12,7 @@ class TaskState(StrEnum):
     QUEUED = "queued"
     RUNNING = "running"
     DEFERRED = "deferred"
+    AWAITING_INPUT = "awaiting_input"
     UP_FOR_RETRY = "up_for_retry"
     UP_FOR_RESCHEDULE = "up_for_reschedule"
     RESTARTING = "restarting"
@@ -44,10 +45,12 @@ FINISHED = frozenset({_T.SUCCESS, _T.FAILED, _T.UPSTREAM_FAILED, _T.SKIPPED, _T.
 FAILURES = frozenset({_T.FAILED, _T.UPSTREAM_FAILED})
 LAUNCHED = frozenset({_T.QUEUED, _T.RUNNING, _T.RESTARTING})
 """A process exists, or is on its way."""
+SUSPENDED = frozenset({_T.DEFERRED, _T.AWAITING_INPUT})
+"""In the middle of a try, with no process."""
 MARKS = frozenset({_T.SUCCESS, _T.FAILED, _T.SKIPPED})
 """What a user may set from any state."""
 
-_OUTCOMES = {_T.UP_FOR_RETRY, _T.UP_FOR_RESCHEDULE, _T.DEFERRED, _T.SCHEDULED, _T.RESTARTING, _T.REMOVED}
+_OUTCOMES = {_T.UP_FOR_RETRY, _T.UP_FOR_RESCHEDULE, *SUSPENDED, _T.SCHEDULED, _T.RESTARTING, _T.REMOVED}
 _OTHERWISE = {_T.NONE, _T.REMOVED}  # Cleared, or gone from the DAG.
 
 MOVES: dict[TaskState, frozenset[TaskState]] = {
@@ -59,6 +62,7 @@ MOVES: dict[TaskState, frozenset[TaskState]] = {
         _T.RUNNING: _OUTCOMES,
         _T.RESTARTING: {_T.NONE},
         _T.DEFERRED: {_T.SCHEDULED, _T.UP_FOR_RETRY} | _OTHERWISE,
+        _T.AWAITING_INPUT: {_T.SCHEDULED} | _OTHERWISE,
         _T.UP_FOR_RETRY: {_T.SCHEDULED} | _OTHERWISE,
         _T.UP_FOR_RESCHEDULE: {_T.SCHEDULED} | _OTHERWISE,
         **dict.fromkeys(FINISHED, _OTHERWISE),

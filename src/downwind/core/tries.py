@@ -98,6 +98,9 @@ def end(run: Run, instance: Instance, outcome: Outcome, at: datetime, retry_cap:
             instance.reschedules += 1
             instance.due_at, instance.watch, instance.deferral, instance.end_date = outcome.at, outcome.watch, None, at
             run.move(instance, TaskState.UP_FOR_RESCHEDULE, "its condition is not met yet", at)
+        case Deferred() if outcome.deferral.awaits_input:
+            instance.deferral, instance.due_at = outcome.deferral, outcome.timeout_at
+            run.move(instance, TaskState.AWAITING_INPUT, "it waits for a person's answer", at)
         case Deferred():
             instance.deferral, instance.due_at = outcome.deferral, outcome.timeout_at
             run.move(instance, TaskState.DEFERRED, f"it waits for {outcome.deferral.trigger.classpath}", at)
@@ -132,7 +135,8 @@ def come_due(run: Run, instance: Instance, now: datetime) -> None:
         schedule(run, instance, "its retry is due", now)
     elif instance.deferral:
         instance.deferral = replace(instance.deferral, timed_out=True)
-        schedule(run, instance, "its deferral timed out", now)
+        cause = "nobody answered in time" if instance.deferral.awaits_input else "its deferral timed out"
+        schedule(run, instance, cause, now)
     else:
         schedule(run, instance, "its next poke is due", now)
 
@@ -209,11 +213,15 @@ def _succeed(run: Run, instance: Instance, outcome: Succeeded, at: datetime) -> 
 
 def _fail(run: Run, instance: Instance, outcome: Failed, at: datetime, retry_cap: timedelta) -> None:
     instance.error, cause = outcome.error, str(outcome.error).partition("\n")[0][:500]
+    cause = f"{cause[:200]}; {outcome.verdict}" if outcome.verdict else cause
     task = run.graph.tasks.get(instance.task_id)
     if task and outcome.retryable and instance.try_number <= instance.max_tries:
         seed = f"{run.record.dag_id}#{run.key(instance)}"
         instance.end_date, instance.deferral = at, None
-        instance.due_at = at + retry_delay(task, instance.try_number, seed, retry_cap)
+        if outcome.retry_delay is None:
+            instance.due_at = at + retry_delay(task, instance.try_number, seed, retry_cap)
+        else:
+            instance.due_at = at + max(timedelta(), min(outcome.retry_delay, FOREVER))
         run.move(instance, TaskState.UP_FOR_RETRY, cause, at)
         return
     settle(run, instance, TaskState.FAILED, cause, at)

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import TypeVar
 
-from downwind.actions import answers, dag_files
+from downwind.actions import answers, dag_files, human_input
 from downwind.actions.assets import record_event
 from downwind.core import wire
 from downwind.core.asks import Ask, AwaitNews
@@ -31,6 +31,7 @@ from downwind.core.messages import (
 from downwind.core.names import check_xcom_key
 from downwind.core.outcomes import Failed, Fired, NotBegun, Succeeded
 from downwind.core.records import Error
+from downwind.core.states import TaskState
 from downwind.scheduler.cache import Cache
 from downwind.store import dags
 from downwind.store.database import Database, Transaction, is_outage
@@ -90,7 +91,7 @@ class Intake:
         if isinstance(body, Progress):
             cache.board.note(launch_id, body)
         elif isinstance(body, Ended):
-            self._end_launch(launch_id, body, tx.now)
+            self._end_launch(tx, launch_id, body)
             self.replies_to_ends[launch_id] = reply
         elif isinstance(body, TriggerEnded) and body.id in cache.watchers.running:
             self._hear_watcher(tx, body)
@@ -131,12 +132,15 @@ class Intake:
         wanted = cache.board.waits.keys() | cache.watchers.running.keys()
         cache.orders += [StopTrigger(trigger) for trigger in hello.triggers if trigger not in wanted]
 
-    def _end_launch(self, launch_id: str, ended: Ended, now: datetime) -> None:
+    def _end_launch(self, tx: Transaction, launch_id: str, ended: Ended) -> None:
+        now, place = tx.now, self._cache.board.launches.get(launch_id)
         if ended.progress:
             self._cache.board.note(launch_id, ended.progress)
         if isinstance(ended.outcome, NotBegun):
             self.rest_until = now + _REST
         self._cache.board.end_launch(launch_id, _storable(ended.outcome), min(ended.at, now))
+        if place and place[1].state is TaskState.AWAITING_INPUT and human_input.is_answered(tx, *place):
+            self._cache.board.wake(*place, now, "it was answered before it began to wait")
 
     def _hear_watcher(self, tx: Transaction, heard: TriggerEnded) -> None:
         asset, order = self._cache.watchers.running[heard.id]

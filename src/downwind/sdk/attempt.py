@@ -100,6 +100,10 @@ class Attempt:
             return Rescheduled(convert_to_utc(signal.reschedule_date), signal.watch)
         except exceptions.TaskDeferred as signal:
             return deferral.as_requested(signal)
+        except exceptions.TaskAwaitingInput as signal:
+            from downwind.sdk.human_input import parked
+
+            return parked(signal, self.ti)
 
     def _prepare(self, context: Context) -> Any:
         task = rendered_task(self.ti, context)
@@ -170,7 +174,12 @@ class Attempt:
         record = error_of(error)
         task_log.error("Task failed with exception\n%s", record.traceback)
         gave_up = self._generation == 3 and type(error) is exceptions.AirflowTaskTerminated
-        return Failed(record, retryable=not (isinstance(error, _FINAL) or gave_up))
+        retryable = not (isinstance(error, _FINAL) or gave_up)
+        if retryable and getattr(self.ti.task, "retry_policy", None) is not None:
+            from downwind.sdk.retry_policy import judged
+
+            return judged(error, record, self.ti, self.context)
+        return Failed(record, retryable)
 
     # What is kept for display.
 

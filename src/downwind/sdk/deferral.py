@@ -41,6 +41,10 @@ def from_the_start(task: Any) -> Deferred:
 
 def next_call(deferral: Deferral) -> dict[str, Any]:
     """The `next_method` and `next_kwargs` of `resume_execution`."""
+    if deferral.awaits_input:
+        from downwind.sdk.human_input import answer_event
+
+        return {"next_method": deferral.method, "next_kwargs": serde.loads(deferral.kwargs) | {"event": answer_event()}}
     if deferral.timed_out:
         return {"next_method": TRIGGER_FAIL_REPR, "next_kwargs": {"error": TRIGGER_TIMEOUT}}
     if error := deferral.error:

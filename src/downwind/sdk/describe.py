@@ -21,7 +21,7 @@ from downwind.sdk.dag import DAG
 from downwind.sdk.display import plain, public_module
 from downwind.sdk.groups import MappedTaskGroup, TaskGroup
 from downwind.sdk.mapping import MappedOperator
-from downwind.sdk.masking import redact
+from downwind.sdk.masking import masker, redact
 from downwind.sdk.notset import NOTSET
 from downwind.sdk.params import Param, ParamsDict
 from downwind.sdk.placement import placements
@@ -64,8 +64,8 @@ def describe(dag: DAG) -> DagSpec:
         params={name: _param(param) for name, param in ParamsDict(dag.params).items()},
         access_control=_access_control(dag.access_control),
         display_name=None if dag.dag_display_name == dag.dag_id else dag.dag_display_name,
-        description=dag.description,
-        doc_md=_doc(dag),
+        description=redact(dag.description),
+        doc_md=redact(_doc(dag)),
         tags=tuple(sorted(set(dag.tags))),
         owner_links=dag.owner_links,
         default_args=redact(plain(dag.default_args)),
@@ -146,6 +146,7 @@ def _task(task: AbstractOperator, hooks: Sequence[Callable[..., Any]], ignore_fi
         retry_placements=tuple(later),
         run_as_user=task.run_as_user,
         is_sensor=task._is_sensor,
+        is_result=task.returns_dag_result,
         events=tuple(event for event in runner.events_of(task) if not (is_noop and event == "success")),
         inlets=_links(task.inlets),
         outlets=_links(task.outlets),
@@ -157,7 +158,7 @@ def _task(task: AbstractOperator, hooks: Sequence[Callable[..., Any]], ignore_fi
         module=public_module(task.operator_class.__module__),
         template_fields=tuple(_listed(task.template_fields)),
         extra_links=runner.link_keys(task),
-        doc_md=task.doc_md or task.doc,
+        doc_md=redact(task.doc_md or task.doc),
         ui_color=task.ui_color,
         ui_fgcolor=task.ui_fgcolor,
     )
@@ -174,9 +175,9 @@ def _links(items: Iterable[Any]) -> tuple[AssetLink, ...]:
 
 
 def _param(param: Param) -> ParamSpec:
-    return ParamSpec(
-        msgspec.UNSET if param.value is NOTSET else plain(param.value), param.description, plain(param.schema)
-    )
+    value = msgspec.UNSET if param.value is NOTSET else plain(param.value)
+    is_masked = masker.text(text := repr(value)) != text
+    return ParamSpec(redact(value) if is_masked else value, param.description, plain(param.schema), is_masked)
 
 
 def _own_params(task: AbstractOperator) -> dict[str, ParamSpec]:

@@ -73,7 +73,7 @@ class TaskDeferred(BaseException):
 
 class TaskAwaitingInput(BaseException):
     def __init__(self, *, method_name: str, kwargs: dict[str, Any] | None = None, timeout: Any = None) -> None:
-        super().__init__("Downwind cannot yet hold a task for human input.")
+        super().__init__()
         self.method_name = method_name
         self.kwargs = kwargs
         self.timeout = timeout

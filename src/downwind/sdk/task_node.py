@@ -16,7 +16,6 @@ from downwind.sdk.log import LoggingMixin
 from downwind.sdk.node import DAGNode
 from downwind.sdk.notset import NOTSET
 from downwind.sdk.params import ParamsDict
-from downwind.sdk.refusals import Unsupported
 from downwind.sdk.scope import surroundings
 from downwind.sdk.setup_teardown import Scopable
 from downwind.sdk.states import TriggerRule, WeightRule
@@ -144,6 +143,7 @@ class AbstractOperator(Templater, LoggingMixin, Scopable, DAGNode):
         self.retries: int = given_or(retries, config.default_retries)
         self.retry_delay: timedelta = given_or(retry_delay, config.default_retry_delay)
         self.retry_exponential_backoff = retry_exponential_backoff
+        self.retry_policy = retry_policy
         self.max_retry_delay: timedelta | None = given_or(max_retry_delay, None)
         self.execution_timeout: timedelta | None = given_or(execution_timeout, config.default_execution_timeout)
         self.sla = sla
@@ -197,8 +197,10 @@ class AbstractOperator(Templater, LoggingMixin, Scopable, DAGNode):
             self.generation_evidence(2, "a task has provide_context=", WEAK)
         if trigger_rule in ("dummy", "none_failed_or_skipped"):
             self.generation_evidence(2, f"a task has the trigger rule {trigger_rule}")
-        if retry_policy is not None:
-            raise Unsupported(f"retry_policy= (on {self.task_id!r})", "Use retries= and retry_delay=.")
+        if retry_policy is not None and not callable(getattr(retry_policy, "evaluate", None)):
+            raise TypeError(
+                f"retry_policy of {self.task_id!r} must be a RetryPolicy, not {type(retry_policy).__name__}."
+            )
         if unknown and not settings().allow_illegal_arguments:
             raise TypeError(
                 f"Invalid arguments were passed to {self.task_type} (task_id: {self.task_id}): "

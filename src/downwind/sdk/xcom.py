@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
 from types import SimpleNamespace
@@ -83,6 +83,22 @@ class BaseXCom:
         return [decode(row) for row in find(dag_id, run_id, task_id, key, None, include_prior_dates)] or None
 
     @classmethod
+    async def aset(cls, *args: Any, **kwargs: Any) -> Any:
+        return await _off_loop(cls.set, *args, **kwargs)
+
+    @classmethod
+    async def aget_value(cls, *args: Any, **kwargs: Any) -> Any:
+        return await _off_loop(cls.get_value, *args, **kwargs)
+
+    @classmethod
+    async def aget_one(cls, *args: Any, **kwargs: Any) -> Any:
+        return await _off_loop(cls.get_one, *args, **kwargs)
+
+    @classmethod
+    async def aget_all(cls, *args: Any, **kwargs: Any) -> Any:
+        return await _off_loop(cls.get_all, *args, **kwargs)
+
+    @classmethod
     def delete(cls, key: str, task_id: str, dag_id: str, run_id: str, map_index: int | None = None) -> None:
         index = -1 if map_index is None else map_index
         if custom := _custom_backend():
@@ -93,6 +109,12 @@ class BaseXCom:
 
 
 XCom = BaseXCom
+
+
+async def _off_loop(work: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    import asyncio
+
+    return await asyncio.to_thread(work, *args, **kwargs)
 
 
 def _custom_backend() -> type[BaseXCom] | None:

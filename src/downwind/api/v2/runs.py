@@ -170,14 +170,16 @@ def wait_dag_run_until_finished(
     interval: Annotated[float, Meta(gt=0, le=86400)],
     result: Texts | None = None,
 ) -> StreamingResponse:
-    """A line with the run's state every `interval` seconds. The last also has the return values of `result` tasks."""
+    """A line with the run's state every `interval` seconds. The last has its results, or those of `result` tasks."""
     lookup.run(call.tx, dag_id, dag_run_id)
 
     def look() -> dict[str, Any]:
         with call.database.read() as tx:
             record = lookup.run(tx, dag_id, dag_run_id)
-            if record.end_date and result:
-                return {"state": record.state, "results": xcoms.returned(tx, record, result)}
+            if record.end_date and (
+                found := xcoms.returned(tx, record, result) if result else xcoms.results(tx, record)
+            ):
+                return {"state": record.state, "results": found}
             return {"state": record.state}
 
     async def lines() -> AsyncIterator[bytes]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from downwind.cli import backfill, flags
-from downwind.cli.dags import changes, drawing, listing, runs, trial, upcoming
+from downwind.cli.dags import changes, drawing, listing, results, runs, trial, upcoming
 
 if TYPE_CHECKING:
     from downwind.cli.main import Commands
@@ -13,6 +13,6 @@ if TYPE_CHECKING:
 
 def register(commands: Commands) -> None:
     verbs = flags.group(commands, "dags", "list, test, trigger and pause DAGs")
-    for module in (listing, trial, runs, upcoming, changes, drawing):
+    for module in (listing, trial, runs, results, upcoming, changes, drawing):
         module.register(verbs)
     backfill.register_airflow2(verbs)

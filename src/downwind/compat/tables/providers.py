@@ -2,6 +2,8 @@
 
 from downwind.compat.tables.homes import (
     DECORATING,
+    HUMAN_INPUT,
+    RETRY_POLICIES,
     SKIPPING,
     SQL_CHECKS,
     SQL_HANDLERS,
@@ -30,6 +32,7 @@ STANDARD = {
     "standard.operators.branch": "BaseBranchOperator BranchMixIn",
     "standard.operators.datetime": "BranchDateTimeOperator target_times_as_dates",
     "standard.operators.empty": "EmptyOperator",
+    "standard.operators.hitl": HUMAN_INPUT,
     "standard.operators.latest_only": "LatestOnlyOperator",
     "standard.operators.python": """
         BranchExternalPythonOperator BranchPythonOperator BranchPythonVirtualenvOperator ExternalPythonOperator
@@ -50,6 +53,7 @@ STANDARD = {
     "standard.sensors.weekday": "DayOfWeekSensor",
     "standard.triggers.external_task": "DagStateTrigger WorkflowTrigger",
     "standard.triggers.file": "DirectoryFileDeleteTrigger FileDeleteTrigger FileTrigger",
+    "standard.triggers.hitl": "HITLTriggerEventSuccessPayload",
     "standard.triggers.temporal": "DateTimeTrigger TimeDeltaTrigger",
     "standard.utils.python_virtualenv": "_execute_in_subprocess prepare_virtualenv write_python_script",
     "standard.utils.skipmixin": SKIPPING,
@@ -68,7 +72,7 @@ BUILT_IN = {
         TaskDeferred TaskGroup TaskInstanceKey TaskInstanceState TriggerRule Variable WeightRule XCOM_RETURN_KEY XCom
         XComArg XComNotFound chain chain_linear conf context_merge cross_downstream dag determine_kwargs
         get_current_context get_parsing_context hookimpl literal mask_secret poke_mode_only redact setup task
-        task_group teardown timeout timezone=airflow.sdk.timezone: {DECORATING}""",
+        task_group teardown timeout timezone=airflow.sdk.timezone: ChainRetryPolicy {RETRY_POLICIES} {DECORATING}""",
     "common.compat.version_compat": VERSION_FLAGS,
     "common.sql.decorators.sql": "sql_task",
     "common.sql.hooks.handlers": SQL_HANDLERS,

@@ -23,7 +23,7 @@ from downwind.store.tables import dag_labels, dag_versions, past_tries, runs, ta
 if TYPE_CHECKING:
     StateWord = str
 else:
-    StateWord = Literal[*(state.value for state in TaskState), "no_status", "awaiting_input"]
+    StateWord = Literal[*(state.value for state in TaskState), "no_status"]
 
 _ti = task_instances.c
 _RUN_COLUMNS = runs.c["id", "dag_id", "run_id", "logical_date", "run_after"]
