@@ -20,7 +20,7 @@ from downwind.sdk import config, interrupts, loading, plugins
 from downwind.sdk.dag import DAG
 from downwind.sdk.describe import describe
 from downwind.sdk.discovery import source_of
-from downwind.sdk.masking import masker
+from downwind.sdk.masking import masker, secrets_of
 from downwind.worker.first_start import first_generation
 from downwind.worker.tracebacks import full_text, load_error
 
@@ -34,6 +34,7 @@ def loaded(dag_id: str, source: Path | None) -> Iterator[tuple[Rehearsal, DAG]]:
         raise NotFound(f"There is no {place}. Go to the project's folder, or name the DAG's file with --subdir.")
     files = [place] if place.is_file() else [place / path for path in survey.scan(settings, place).files]
     _assume_generation(files)
+    masker.add(secrets_of(settings))
     finder.install()
     loading.prepare_path(settings)
     if not place.is_relative_to(settings.dags_folder):

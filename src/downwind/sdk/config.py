@@ -36,14 +36,24 @@ def _given(section: str, key: str) -> str | None:
     if row := _ROWS.get((section, key)):
         found = row.find(sources)
     elif (section, key) in _INDIRECT:
-        found = sources.find(section, key, command=True)
-        if not (found and found.text) and section == "smtp" and (name := sources.find(section, f"{key}_secret")):
-            from downwind.sdk.secrets import config_value
-
-            return config_value(name.text)
+        return _indirect(section, key)
     else:
         found = sources.find(section, key)
     return found.text if found else None
+
+
+def _indirect(section: str, key: str) -> str | None:
+    """What a command or the backend gives is known only here, so it is masked here."""
+    from downwind.sdk.masking import mask_secret, secrets_of_setting
+    from downwind.sdk.secrets import config_value
+
+    sources = settings().sources
+    found = sources.find(section, key, command=True)
+    text = found.text if found else None
+    if not text and section == "smtp" and (name := sources.find(section, f"{key}_secret")):
+        text = config_value(name.text)
+    mask_secret(secrets_of_setting(key, text or ""))
+    return text
 
 
 def _default(section: str, key: str) -> str | None:
@@ -147,15 +157,8 @@ class Configuration:
         return self._text(section, option) is not None
 
     def _names(self) -> list[tuple[str, str]]:
-        sources = settings().sources
         names = {*_ROWS, *self._set, *((section, key) for section, keys in DEFAULTS.items() for key in keys)}
-        for file in (sources.own_file, sources.airflow_file):
-            names.update((section, key) for section in file.sections() for key in file.options(section))
-        for variable in sources.environ:
-            prefix, *rest = variable.lower().split("__", 2)
-            if prefix == "airflow" and len(rest) == 2:
-                names.add((rest[0], rest[1]))
-        return sorted(names - _WITHHELD)
+        return sorted((names | settings().sources.names()) - _WITHHELD)
 
     def sections(self) -> list[str]:
         return list(dict.fromkeys(section for section, _ in self._names()))

@@ -243,7 +243,8 @@ def _outside_the_database(conn_id: str) -> Connection | None:
 
 def _handed_over(connection: Connection | None, conn_id: str) -> Connection:
     if connection is None:
-        raise AirflowNotFoundException(f"The conn_id `{conn_id}` isn't defined")
+        why = secrets.why_missing("Connection", conn_id)
+        raise AirflowNotFoundException(f"The conn_id `{conn_id}` isn't defined{why}")
     extra = None
     with suppress(ValueError):
         extra = json.loads(connection.extra or "{}")

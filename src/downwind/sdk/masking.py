@@ -6,15 +6,20 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus
 
 from downwind.core.names import is_sensitive
 from downwind.sdk import channel
 from downwind.sdk.config import conf, settings
+from downwind.settings import Settings
 
 MASK = "***"
 _SURROGATE = re.compile("[\ud800-\udfff]")  # Bytes that are not UTF-8, which cannot be sent, and a log shows so.
+# Narrower than the sensitive names, which `secrets_backend` and `enable_proxy_fix` would pass for.
+_SECRET_SETTING = re.compile(r"(password|secret|token|dsn|basic_auth|(secret|api|access|fernet)_key)$")
+_ADDRESS_WITH_PASSWORD = re.compile(r"://[^/@\s]*:[^@\s]+@")
 
 
 def should_hide_value_for_key(name: object) -> bool:
@@ -91,6 +96,23 @@ def _secrets_in(value: Any, name: object) -> Iterator[str]:
     elif isinstance(value, Iterable):
         for item in value:
             yield from _secrets_in(item, name)
+
+
+def secrets_of_setting(key: str, text: str) -> list[str]:
+    if key.endswith("_kwargs") and text.lstrip().startswith("{"):
+        return list(_secrets_in(text, "kwargs"))
+    if "_kwarg__" in key:
+        return list(_secrets_in(text, key.partition("_kwarg__")[2]))
+    is_secret = _SECRET_SETTING.search(key) or _ADDRESS_WITH_PASSWORD.search(text)
+    return [text] if is_secret and text.lower() not in ("", "true", "false") else []
+
+
+@lru_cache(maxsize=1)
+def secrets_of(given: Settings) -> tuple[str, ...]:
+    """Those in the settings files and `AIRFLOW__` variables, which a task can print without asking for them."""
+    sources = given.sources
+    texts = ((key, found.text) for section, key in sources.names() if (found := sources.find(section, key)))
+    return tuple(secret for key, text in texts for secret in secrets_of_setting(key, text))
 
 
 def mask_secret(secret: Any, name: str | None = None) -> None:

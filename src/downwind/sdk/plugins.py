@@ -16,6 +16,7 @@ from downwind.sdk.config import settings
 from downwind.sdk.discovery import Scanner, ignore_syntax
 from downwind.sdk.importing import qualname
 from downwind.sdk.log import task_log
+from downwind.sdk.masking import masker
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -35,6 +36,8 @@ class AirflowPlugin:
     source = ""
     macros: Sequence[Any] = ()
     timetables: Sequence[Any] = ()
+    partition_mappers: Sequence[Any] = ()
+    windows: Sequence[Any] = ()
     listeners: Sequence[Any] = ()
     operator_extra_links: Sequence[Any] = ()
     global_operator_extra_links: Sequence[Any] = ()
@@ -84,7 +87,7 @@ def load() -> list[AirflowPlugin]:
                 for kind in filter(_is_plugin, find()):
                     _admit(kind, origin, plugins)
             except (Exception, SystemExit) as error:
-                import_errors[origin] = f"{type(error).__name__}: {error}"
+                import_errors[origin] = masker.text(f"{type(error).__name__}: {error}")
                 say = task_log.debug if _is_for_the_web_server(origin, error) else task_log.warning
                 say("The plugins of %s were not loaded. %s", origin, import_errors[origin])
     return _loaded[folder]

@@ -11,6 +11,7 @@ from downwind.sdk.config import conf
 from downwind.sdk.exceptions import AirflowConfigException, AirflowSecretsBackendAccessDenied
 from downwind.sdk.importing import import_string
 from downwind.sdk.log import task_log
+from downwind.settings.sources import variable_name
 
 if TYPE_CHECKING:
     from downwind.sdk.connection import Connection
@@ -60,6 +61,7 @@ class EnvironmentVariablesBackend(BaseSecretsBackend):
 
 
 _environment = EnvironmentVariablesBackend()
+_outages: dict[str, str] = {}
 
 
 def get_custom_secret_backend() -> Any:
@@ -76,20 +78,30 @@ def _backend(section: str, key: str, name: str, pid: int) -> Any:
     options = conf.getjson(section, f"{key}_kwargs") or {}
     if not isinstance(options, dict):
         raise AirflowConfigException(f"[{section}] {key}_kwargs must be a JSON object.")
+    prefix = variable_name(section, f"{key}_kwarg__")
+    singly = {each.removeprefix(prefix).lower(): text for each, text in os.environ.items() if each.startswith(prefix)}
     try:
         kind = import_string(name)
     except ImportError as error:
         raise AirflowConfigException(f"[{section}] {key} is {name!r}, which cannot be imported: {error}") from error
-    return kind(**options)
+    return kind(**options | singly)
+
+
+def why_missing(kind: str, name: str) -> str:
+    """For the end of an error, as a backend that is down looks like a secret that was never set."""
+    outage = _outages.get(f"the {kind} {name!r}")
+    return f", or is out of reach: {outage}" if outage else ""
 
 
 def _from_backend(what: str, look_up: Callable[[Any], T | None]) -> T | None:
     backend = get_custom_secret_backend()
+    _outages.pop(what, None)
     try:
         return None if backend is None else look_up(backend)
     except AirflowSecretsBackendAccessDenied:
         raise
-    except Exception:
+    except Exception as error:
+        _outages[what] = f"{type(backend).__name__} failed to look it up ({type(error).__name__}: {error})"
         task_log.exception(
             "%s failed to look up %s. Trying the environment and the database.", type(backend).__name__, what
         )

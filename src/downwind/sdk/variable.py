@@ -19,7 +19,8 @@ def _look_up(key: str) -> Any:
 
 
 def _missing(key: str) -> VariableNotFound:
-    message = f"Variable {key} does not exist. Create it, or set {secrets.VAR_ENV_PREFIX}{key.upper()}."
+    why = secrets.why_missing("Variable", key)
+    message = f"Variable {key} does not exist{why}. Create it, or set {secrets.VAR_ENV_PREFIX}{key.upper()}."
     return VariableNotFound(ErrorResponse(ErrorType.VARIABLE_NOT_FOUND, {"message": message}))
 
 

@@ -59,6 +59,13 @@ class Sources:
                 return generation
         return None
 
+    def names(self) -> set[tuple[str, str]]:
+        """Every section and key that a file or an `AIRFLOW__` variable sets."""
+        files = (self.own_file, self.airflow_file)
+        names = {(section, key) for file in files for section in file.sections() for key in file.options(section)}
+        variables = (variable.lower().split("__", 2) for variable in self.environ)
+        return names | {(parts[1], parts[2]) for parts in variables if parts[0] == "airflow" and len(parts) == 3}
+
     def find(self, section: str, key: str, *, airflow_cfg: bool = True, command: bool = False) -> Found | None:
         """With `command`, a `_CMD` form counts too: the value is what that command prints."""
         name = variable_name(section, key)

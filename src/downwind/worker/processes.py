@@ -11,7 +11,8 @@ from contextlib import suppress
 
 from downwind.core.messages import Reply
 from downwind.core.records import Error
-from downwind.sdk.masking import Masker
+from downwind.sdk.config import settings
+from downwind.sdk.masking import Masker, secrets_of
 from downwind.worker.logs import MaskedLines
 from downwind.worker.loop import Loop
 from downwind.worker.protocol import Born, ChildExited, Fork, Mask, Notice
@@ -55,7 +56,7 @@ class Process:
         self._signal_at_birth: int | None = None
         self._lines: list[Stream] = []
         self._printed = MaskedLines(self.masker, self._pass_on)
-        self._add_secrets(secrets)
+        self._add_secrets((*secrets_of(settings()), *secrets))
         ours, theirs = socket.socketpair()
         self._pipe, pipe_end = os.pipe()
         self._pipe_is_open = True
