@@ -3,6 +3,7 @@ import zipfile
 import pytest
 
 from downwind.compat.generation import of_file, of_folder
+from downwind.compat.pins import pinned
 from downwind.sdk.generation import judge
 from downwind.sdk.loading import load_file
 
@@ -109,18 +110,18 @@ def test_an_edit_is_seen_at_once(write):
     assert verdict(write("dags/d.py", "import airflow.contrib")) == 2
 
 
-def test_a_folder_is_airflow_2s_only_if_plainly_so(write):
+def test_a_folder_shows_the_generations_of_its_files(write):
     both = write("dags/both.py", "from airflow import DAG")
     old = write("dags/old.py", "DAG('d', schedule_interval=None)")
     new = write("dags/new.py", "import airflow.sdk")
-    assert [of_folder(files) for files in ([], [both], [both, old], [both, old, new])] == [3, 3, 2, 3]
+    assert [of_folder(files) for files in ([], [both], [both, old], [both, old, new])] == [set(), set(), {2}, {2, 3}]
 
 
 def test_zips_are_read(write, home):
     with zipfile.ZipFile(home / "dags.zip", "w") as archive:
         archive.writestr("d.py", "import lib.old")
         archive.writestr("lib/old.py", "import airflow.contrib")
-    assert of_folder([home / "dags.zip", write("broken.zip", "not a zip")]) == 2
+    assert of_folder([home / "dags.zip", write("broken.zip", "not a zip")]) == {2}
 
 
 def test_a_loaded_dag_takes_the_generation_of_its_source(write):
@@ -136,3 +137,25 @@ def test_a_zipped_dag_and_one_from_a_factory_do_too(write, home, monkeypatch):
     with zipfile.ZipFile(home / "dags.zip", "w") as archive:
         archive.writestr("zipped.py", source)
     assert [load_file(path).dags["d"].generation for path in (home / "dags.zip", write("dags/d.py", source))] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "generation"),
+    [
+        ("requirements.txt", "\ufeffpandas\r\napache-airflow[amazon,slack]==2.10.5  # ours\r\n", 2),
+        ("requirements/base.txt", "apache-airflow ~= 3.1", 3),
+        ("pyproject.toml", 'apache-airflow = "^2.7"', 2),
+        ("Dockerfile", "FROM apache/airflow:slim-2.10.5-python3.12", 2),
+        ("Dockerfile", "FROM quay.io/astronomer/astro-runtime:11.3.0", 2),
+        ("docker-compose.yaml", "# Default: apache/airflow:2.8.3\nimage: ${IMAGE:-apache/airflow:3.1.0}", 3),
+        ("requirements.txt", "apache-airflow>=2.4\napache-airflow-providers-ssh==2.4.0", None),
+        ("compose.yml", "image: apache/airflow:2.9.0\nimage: apache/airflow:3.0.0", None),
+    ],
+)
+def test_the_airflow_that_a_project_installs_is_found(tmp_path, name, text, generation):
+    (tmp_path / "requirements").mkdir()
+    (tmp_path / name).write_bytes(text.encode())
+    assert getattr(pinned(tmp_path / "dags"), "generation", None) == generation
+    assert pinned(tmp_path / "src" / "team" / "dags") is None
+    (tmp_path / ".git").mkdir()
+    assert pinned(tmp_path / "src" / "team" / "dags") == pinned(tmp_path / "dags")

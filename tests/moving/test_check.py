@@ -176,3 +176,22 @@ def test_a_packages_plugin_that_does_not_load_is_only_a_warning(downwind, tmp_pa
     monkeypatch.setenv("PYTHONPATH", str(write(tmp_path / "site", package)))
     status, report, files = check(downwind, write(tmp_path / "dags", {"a.py": PLAIN.format("a")}))
     assert (status, report["warnings"], rules(files["acme:Menu"])) == (0, 1, [("load-error", None)])
+
+
+def test_dates_that_may_move_are_a_warning_until_something_says_which_airflow_is_meant(downwind, tmp_path):
+    daily = "import datetime\nfrom {0} import DAG\n"
+    daily += 'd = DAG("{0}", schedule="@daily", start_date=datetime.datetime(2024, 1, 1))'
+    files = {"old.py": daily.format("airflow"), "own.py": daily.format("downwind"), "manual.py": PLAIN.format("m")}
+    folder = write(tmp_path / "team" / "dags", files)
+    status, report, found = check(downwind, folder)
+    assert (status, report["warnings"], rules(found["old.py"])) == (0, 1, [("unsettled-generation", None)])
+
+    write(folder.parent, {"Dockerfile": "FROM apache/airflow:2.10.5"})
+    _, report, found = check(downwind, folder)
+    assert (report["warnings"], found["old.py"]["generation"]) == (0, 2)
+    assert report["default_generation_reason"].endswith("Dockerfile pins Airflow 2")
+
+    write(
+        folder, {"new.py": "from airflow.sdk import DAG", "older.py": "from airflow.utils.dates import days_ago # dag"}
+    )
+    assert check(downwind, folder)[1]["default_generation_reason"] is None

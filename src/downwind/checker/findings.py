@@ -19,6 +19,7 @@ Rule = Literal[
     "top-level-network",
     "moving-start-date",
     "conf-in-shell",
+    "unsettled-generation",
 ]
 
 
@@ -52,6 +53,8 @@ class FileReport(Struct, kw_only=True):
 class Report(Struct, kw_only=True):
     folder: str
     default_generation: int
+    default_generation_reason: str | None
+    """Unset if nothing says which is meant."""
     files: list[FileReport]
     missing_providers: list[str]
     errors: int

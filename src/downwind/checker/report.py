@@ -15,9 +15,11 @@ from downwind.checker import mistakes, names
 from downwind.checker.findings import DagFacts, FileReport, Finding, Report
 from downwind.checker.syntax import Module
 from downwind.compat import generation
+from downwind.core.reasons import listed
+from downwind.core.schedules import Ticks
 from downwind.core.spec import DagSpec
-from downwind.sdk.discovery import Listing, Scanner, ignore_syntax
-from downwind.sdk.generation import judge
+from downwind.sdk.discovery import Listing, Scanner, ignore_syntax, source_of
+from downwind.sdk.generation import VALID_IN_BOTH, judge
 from downwind.settings import Settings
 from downwind.worker.footprint import Footprint
 
@@ -42,7 +44,10 @@ class Load(NamedTuple):
     """What it asked the database for, as in "the Variable 'x'"."""
 
 
-def build(settings: Settings, listing: Listing, loads: Mapping[str, Load], plugin_errors: Mapping[str, str]) -> Report:
+def build(
+    settings: Settings, listing: Listing, loads: Mapping[str, Load], plugin_errors: Mapping[str, str], why: str | None
+) -> Report:
+    """`why` is the reason for the default generation, if it has one."""
     folder = settings.dags_folder
     files = {folder / path: _loaded(folder, path, load) for path, load in sorted(loads.items())}
     _find_rivals(list(files.values()))
@@ -53,8 +58,10 @@ def build(settings: Settings, listing: Listing, loads: Mapping[str, Load], plugi
     _add_modules(files, settings, listing, imported)
     for source, error in plugin_errors.items():
         _add_plugin_failure(files.setdefault(Path(source), FileReport(path=source, status="fails")), source, error)
-    for load in loads.values():
+    for path, load in loads.items():
         _add_reach(files, folder, load.footprint.reached)
+        if why is None:
+            files[folder / path].findings += _unsettled(folder / path, load.dags)
     reports = sorted(files.values(), key=lambda report: report.path)
     for report in reports:
         report.findings = sorted(set(report.findings), key=lambda finding: (finding.line or 0, finding.message))
@@ -62,6 +69,7 @@ def build(settings: Settings, listing: Listing, loads: Mapping[str, Load], plugi
     return Report(
         folder=str(folder),
         default_generation=settings.default_generation,
+        default_generation_reason=why,
         files=reports,
         missing_providers=sorted(set(filter(None, map(names.missing_provider, every)))),
         errors=sum(finding.severity == "error" for finding in every),
@@ -149,6 +157,19 @@ def _add_reach(files: dict[Path, FileReport], folder: Path, place: tuple[str, in
         file = Path(place[0])
         report = files.setdefault(file, FileReport(path=_shown(folder, file), status="loads"))
         report.findings.append(mistakes.reaches_outside(place[1]))
+
+
+def _unsettled(file: Path, dags: list[DagSpec]) -> list[Finding]:
+    """A file that was written for Downwind has no dates to keep."""
+    ids = [dag.dag_id for dag in dags if dag.generation_reason == VALID_IN_BOTH and isinstance(dag.schedule, Ticks)]
+    if not ids or "airflow" not in source_of(file):
+        return []
+    message = (
+        f"Nothing says whether {listed(ids)} ran on Airflow 2 or 3, so 3 is assumed. From Airflow 2, `ds` would move "
+        "from the start of a run's interval to its end: a day later, on a daily schedule."
+    )
+    fix = "Put `airflow_generation = 2` (or 3) under [downwind] in downwind.cfg, or keep airflow.cfg in the home."
+    return [Finding("unsettled-generation", "warning", None, message, fix)]
 
 
 def _find_rivals(reports: list[FileReport]) -> None:

@@ -71,7 +71,8 @@ def _print(report: Report) -> None:
         f"\n{output.counted(sum(len(file.dags) for file in report.files), 'DAG')} in {report.folder}\n"
         f"Files: {statuses['loads']} loaded, {statuses['fails']} failed, {statuses['skipped']} skipped. "
         f"{output.counted(report.errors, 'error')}, {output.counted(report.warnings, 'warning')}.\n"
-        f"A DAG that is valid in both generations gets Airflow {report.default_generation}'s meaning."
+        f"A DAG that is valid in both generations gets Airflow {report.default_generation}'s meaning, "
+        f"as {report.default_generation_reason or 'nothing says which is meant'}."
     )
     if report.missing_providers:
         output.say(f"To install what is missing, run: downwind providers add {' '.join(report.missing_providers)}")

@@ -9,16 +9,16 @@ from downwind.checker import report
 from downwind.checker.findings import Report
 from downwind.checker.report import Load
 from downwind.cli.lookups import Stored
+from downwind.cli.survey import scan
 from downwind.cli.workbench import inherited, workbench
 from downwind.core import asks, wire
 from downwind.core.errands import ListPlugins, Plugins
 from downwind.core.errors import Invalid
 from downwind.core.messages import Errand, ErrandDone, Parsed
 from downwind.core.spec import DagSpec
-from downwind.sdk.discovery import Listing, Scanner, ignore_syntax
 from downwind.settings import Settings
 from downwind.worker.errands import Errands
-from downwind.worker.first_start import first_generation
+from downwind.worker.first_start import first_evidence
 from downwind.worker.parsing import Parse
 
 
@@ -29,16 +29,19 @@ def inspect(environment: Mapping[str, str]) -> Report:
             raise Invalid(f"There is no folder {settings.dags_folder}. Name the one that holds your DAG files.")
         if any("\udc80" <= letter <= "\udcff" for letter in f"{settings.home}{settings.dags_folder}"):
             raise Invalid(f"This locale cannot spell {settings.dags_folder}. Set LC_ALL=C.UTF-8, or rename the folder.")
-        generation = settings.airflow_generation or first_generation(settings, _scan(settings))
+        generation, why = _default_generation(settings)
         settings = Settings({**environment, "DOWNWIND_AIRFLOW_GENERATION": str(generation)})
-        listing = _scan(settings)
+        listing = scan(settings)
         loader = _Loader(settings, list(listing.files))
         loader.run()
-        return report.build(settings, listing, loader.loads, loader.plugin_errors)
+        return report.build(settings, listing, loader.loads, loader.plugin_errors, why)
 
 
-def _scan(settings: Settings) -> Listing:
-    return Scanner(settings.dags_folder, settings.safe_mode).scan(ignore_syntax(settings))
+def _default_generation(settings: Settings) -> tuple[int, str | None]:
+    if settings.airflow_generation:
+        return settings.airflow_generation, "airflow_generation is set"
+    evidence = first_evidence(settings, scan(settings))
+    return (evidence.generation, evidence.reason) if evidence else (3, None)
 
 
 class _Loader:

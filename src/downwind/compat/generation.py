@@ -19,11 +19,10 @@ if TYPE_CHECKING:
     from downwind.sdk.dag import DAG
 
 
-def of_folder(paths: Iterable[Path]) -> Generation:
-    """2 if some of these DAG files are Airflow 2's alone and none is Airflow 3's alone."""
+def of_folder(paths: Iterable[Path]) -> set[Generation]:
+    """The generations that some of these DAG files belong to alone."""
     files = [file for path in paths for file in (_members(path) if path.suffix == ".zip" else [path])]
-    verdicts = {judge(evidence).generation for file in files if (evidence := of_file(file))}
-    return 2 if verdicts == {2} else 3
+    return {judge(evidence).generation for file in files if (evidence := of_file(file))}
 
 
 def of_dag(dag: DAG) -> list[Evidence]:

@@ -19,6 +19,8 @@ STRONG = 2
 DECISIVE = 3
 """It states the schedule in one generation's way."""
 
+VALID_IN_BOTH = "valid in both, so it follows airflow_generation"
+
 
 class Evidence(NamedTuple):
     generation: Generation
@@ -44,7 +46,7 @@ def judge(evidence: Iterable[Evidence]) -> Verdict:
     """The weightiest evidence decides. A tie goes to 3: old spellings linger in code, and new ones do not stray in."""
     best = max(evidence, key=lambda item: (item.weight, item.generation), default=None)
     if best is None:
-        return Verdict(settings().default_generation, "valid in both, so it follows airflow_generation", None)
+        return Verdict(settings().default_generation, VALID_IN_BOTH, None)
     return Verdict(best.generation, best.reason, best.generation)
 
 

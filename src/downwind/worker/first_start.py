@@ -9,20 +9,35 @@ import os
 
 from downwind.core.spec import Generation
 from downwind.sdk.discovery import Listing
+from downwind.sdk.generation import Evidence
 from downwind.settings import Settings
 
 
-def first_generation(settings: Settings, listing: Listing) -> Generation:
+def first_evidence(settings: Settings, listing: Listing) -> Evidence | None:
+    """None if nothing says which is meant."""
     from downwind.compat.generation import of_folder
+    from downwind.compat.pins import pinned
 
-    if settings.sources.airflow_file_generation == 2:
-        return 2
-    return of_folder([settings.dags_folder / path for path in listing.files])
+    author = settings.sources.airflow_file_generation
+    written = Evidence(author, f"Airflow {author} wrote {settings.sources.airflow_path}") if author else None
+    if author == 2:
+        return written
+    shown = of_folder(settings.dags_folder / path for path in listing.files)
+    if len(shown) == 1:
+        return Evidence(min(shown), f"some DAG files are Airflow {min(shown)}'s alone")
+    declared = written or pinned(settings.dags_folder)
+    # Beside files that Airflow 2 cannot load, its pin is a left-over.
+    return None if shown and declared and declared.generation == 2 else declared
+
+
+def first_generation(settings: Settings, listing: Listing) -> Generation:
+    evidence = first_evidence(settings, listing)
+    return evidence.generation if evidence else 3
 
 
 def settle_generation(settings: Settings, listing: Listing) -> None:
-    generation = first_generation(settings, listing)
-    news = f"DAGs that are valid in both Airflow 2 and 3 will get Airflow {generation}'s meaning."
+    generation, reason, _ = first_evidence(settings, listing) or Evidence(3, "nothing says which is meant")
+    news = f"DAGs that are valid in both Airflow 2 and 3 will get Airflow {generation}'s meaning, as {reason}."
     try:
         settings.sources.record("airflow_generation", str(generation), "For DAGs valid in both Airflow 2 and 3.")
         print(f"{news} Wrote airflow_generation = {generation} to {settings.sources.own_path}.", flush=True)
