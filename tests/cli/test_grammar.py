@@ -31,7 +31,6 @@ def commands(parser, words=()):
         ("dags trigger a -c '{\"a\": NaN}'", "write a JSON object"),
         ("dags trigger a -l yesterday", "'yesterday' is no date"),
         ("dags trigger a -l P1D", "'P1D' is no date"),
-        ("dags trigger a -l 9999-12-31", "too far off"),
         ("dags list --subdir x", "--subdir is not supported"),
         ("dags list -B git", "dags-folder"),
         ("dags test a --use-executor", "--use-executor is not supported"),

@@ -7,8 +7,8 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from downwind.actions import lookup, questions
-from downwind.actions.runs import check_allowed, create_planned, load_latest, save_edit
-from downwind.core import flow, planning, reruns
+from downwind.actions.runs import check_allowed, check_dates, create_planned, load_latest, save_edit
+from downwind.core import flow, params, planning, reruns
 from downwind.core.errands import PlanRuns
 from downwind.core.errors import Conflict, Invalid, NotFound
 from downwind.core.graph import Graph
@@ -88,9 +88,11 @@ def _plans(database: Database, backfill: BackfillRecord) -> list[Plan]:
     with database.read() as tx:
         dag = lookup.runnable_dag(tx, backfill.dag_id)
         graph = dags.graph(tx, dag.version_id)
+    backfill.conf = params.without_masks(graph.spec.params, backfill.conf)
     _check(graph, backfill, now)
+    start, end = _range(graph, backfill)
     if isinstance(graph.spec.schedule, Custom):
-        job = PlanRuns(None, Bounds(backfill.from_date, backfill.to_date, catchup=True), MOST_RUNS + 1)
+        job = PlanRuns(None, Bounds(start, end, catchup=True), MOST_RUNS + 1)
         offered = questions.ask(database, job, list[Plan], f"The timetable of the DAG {dag.dag_id!r}", dag)
         plans = [plan for plan in offered if plan.run_after <= now]
     else:
@@ -104,6 +106,7 @@ def _plans(database: Database, backfill: BackfillRecord) -> list[Plan]:
 def _check(graph: Graph, backfill: BackfillRecord, now: datetime) -> None:
     if isinstance(graph.spec.schedule, Never | Once | Continuous):
         raise Invalid(f"The DAG {backfill.dag_id!r} has no schedule that repeats, so it has no dates to fill.")
+    check_dates(backfill.from_date, backfill.to_date)
     if backfill.from_date > backfill.to_date:
         raise Invalid(f"from_date ({backfill.from_date}) must not be after to_date ({backfill.to_date}).")
     if backfill.from_date >= now:

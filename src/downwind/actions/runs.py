@@ -47,8 +47,11 @@ def trigger(tx: Transaction, wanted: Trigger) -> RunRecord:
     dag = lookup.runnable_dag(tx, wanted.dag_id)
     graph = dags.graph(tx, dag.version_id)
     record = manual_run(graph.spec, wanted, tx.now)
-    check_allowed(graph.spec, record.run_type, wanted.conf)
+    check_dates(record.logical_date, record.run_after)
+    check_allowed(graph.spec, record.run_type, record.conf)
     _check_run_id(tx, record.run_id)
+    if (key := wanted.partition_key) is not None:
+        record.partition_key, record.partition_date = key, planning.partition_date(graph.spec, key)
     if rival := occupant(tx, record):
         what = "this id" if rival.run_id == record.run_id else f"the logical date {record.logical_date}"
         raise Conflict(
@@ -88,7 +91,7 @@ def manual_run(spec: DagSpec, wanted: Trigger, now: datetime) -> RunRecord:
         run_type=run_type,
         logical_date=logical_date,
         run_after=run_after,
-        conf=wanted.conf,
+        conf=params.without_masks(spec.params, wanted.conf),
         note=wanted.note,
         triggered_by=wanted.triggered_by,
         triggering_user=wanted.user,
@@ -99,6 +102,13 @@ def occupant(tx: Transaction, record: RunRecord) -> RunRecord | None:
     """The run that already has this one's id or logical date."""
     found = runs.named(tx, record.dag_id, record.run_id)
     return found if found or not record.logical_date else runs.dated(tx, record.dag_id, record.logical_date)
+
+
+def check_dates(*dates: datetime | None) -> None:
+    """A schedule must be able to step to either side of a run's dates."""
+    for date in dates:
+        if date and not 1000 <= date.year <= 9000:
+            raise Invalid(f"{date.date()} is too far off. Give a date in the years 1000 to 9000.")
 
 
 def check_allowed(spec: DagSpec, run_type: RunType, conf: dict[str, Any]) -> None:

@@ -58,7 +58,7 @@ def register_airflow2(dag_verbs: Commands) -> None:
 def _add_options(parser: argparse.ArgumentParser, *, dates: tuple[str, str], conf: str) -> None:
     for spellings, dest, end in zip(dates, ("from_date", "to_date"), ("first", "last"), strict=True):
         about = f"the {end} logical date"
-        parser.add_argument(*spellings.split(), dest=dest, type=flags.logical_date, metavar="DATE", help=about)
+        parser.add_argument(*spellings.split(), dest=dest, type=flags.as_written, metavar="DATE", help=about)
     parser.add_argument(*conf.split(), dest="conf", type=flags.json_object, default={}, help="each run's conf, as JSON")
     parser.add_argument("--max-active-runs", type=flags.whole(1), metavar="N", help="(default: the DAG's own)")
     parser.add_argument(
@@ -78,7 +78,11 @@ def create(arguments: Namespace) -> int:
         steps = actions.create(database, backfill, home.user())
         with database.write() as tx:
             home.log_change(tx, "backfill_create", dag_id=backfill.dag_id, id=backfill.id, runs=len(due))
-    rows = [{"logical_date": step.plan.interval.start, "action": step.action} for step in steps]
+    rows = [
+        ({"partition_key": step.partition_key} if step.partition_key else {"logical_date": step.plan.interval.start})
+        | {"action": step.action}
+        for step in steps
+    ]
     output.show(rows, arguments.output, empty="The schedule has no date in this range that is due yet.")
     if arguments.dry_run:
         return 0

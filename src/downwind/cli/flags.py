@@ -114,21 +114,19 @@ def json_object(text: str) -> dict[str, Any]:
 
 
 def moment(text: str) -> datetime:
+    return as_written(text).astimezone(UTC)
+
+
+def as_written(text: str) -> datetime:
+    """It keeps its offset, for a partitioned timetable reads the time of day on its own clocks."""
     from downwind.sdk import timezone
 
     try:
-        found = timezone.parse(text, strict=True).astimezone(UTC)
-        return datetime.combine(found.date(), found.time(), UTC)
+        found = timezone.parse(text, strict=True)
+        found.astimezone(UTC)
+        return datetime.fromisoformat(found.isoformat())
     except (ValueError, OverflowError, AttributeError):  # The last is for a duration, which has no zone.
         raise argparse.ArgumentTypeError(f"{text!r} is no date. Write 2030-01-31 or 2030-01-31T09:00+01:00.") from None
-
-
-def logical_date(text: str) -> datetime:
-    """A schedule must be able to step to either side of it."""
-    found = moment(text)
-    if not 1000 <= found.year <= 9000:
-        raise argparse.ArgumentTypeError(f"{text!r} is too far off. Write a date in the years 1000 to 9000.")
-    return found
 
 
 def pattern(text: str) -> re.Pattern[str]:

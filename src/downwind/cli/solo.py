@@ -55,7 +55,7 @@ def staged(arguments: Namespace) -> Iterator[Solo]:
 
 def _date(text: str | None) -> datetime:
     try:
-        return datetime.now(UTC) if text is None else flags.logical_date(text)
+        return datetime.now(UTC) if text is None else flags.moment(text)
     except ArgumentTypeError:
         raise NotFound(f"{text!r} is neither a run of this DAG nor a date, such as 2030-01-31.") from None
 

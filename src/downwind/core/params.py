@@ -25,8 +25,16 @@ def problem_with(value: Any, schema: Mapping[str, Any]) -> str | None:
     return None
 
 
+def without_masks(params: Mapping[str, ParamSpec], conf: Mapping[str, Any]) -> dict[str, Any]:
+    """A form sends back the defaults that it was shown. A masked one stands for what the DAG's file gives."""
+    masks = {name: param.default for name, param in params.items() if param.is_masked}
+    return {name: value for name, value in conf.items() if value != masks.get(name, UNSET)}
+
+
 def check_conf(params: Mapping[str, ParamSpec], conf: Mapping[str, Any]) -> None:
     for name, param in params.items():
+        if param.is_masked and name not in conf:
+            continue
         value = conf.get(name, param.default)
         if value is UNSET:
             raise Invalid(f"The param {name!r} has no default. Give it a value in the run's conf.")

@@ -57,7 +57,7 @@ def _test_connection(conn_id: str) -> tuple[bool, str]:
     try:
         passed, message = Connection.get(conn_id).test_connection()
     except AirflowNotFoundException as error:
-        return False, str(error)
+        passed, message = False, str(error)
     return bool(passed), wire_text(masker.text(str(message)))
 
 

@@ -6,7 +6,7 @@ import json
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from downwind.actions import explaining, lookup, reruns
+from downwind.actions import explaining, lookup, partitions, reruns
 from downwind.actions import runs as actions
 from downwind.cli import clearing, flags, home, naming, output, progress, survey
 from downwind.core.errors import Invalid
@@ -29,17 +29,19 @@ def register(verbs: Commands) -> None:
     flags.one_folder(flags.command(verbs, "state", state, "print a run's state", "dag_id", "run"))
 
     parser = flags.command(verbs, "clear", clear, "run a run's tasks again", "dag_id")
-    parser.add_argument("--run-id", required=True, help=flags.HELP["run"])
+    parser.add_argument("--run-id", help=flags.HELP["run"])
     clearing.add_options(parser)
-    partitions = ("--partition-key", "--partition-date-start", "--partition-date-end")
-    flags.refuse(parser, "Runs have no partitions. Use --run-id, or `downwind tasks clear` with dates.", *partitions)
+    parser.add_argument("--partition-key", metavar="KEY", help="in place of --run-id, every run of this partition")
+    for flag, end in (("--partition-date-start", "first"), ("--partition-date-end", "last")):
+        parser.add_argument(flag, type=flags.as_written, metavar="DATE", help=f"or the {end} partition date")
 
 
 def _register_trigger(verbs: Commands) -> None:
     parser = flags.command(verbs, "trigger", trigger, "start a run", "dag_id", formats=True)
     parser.add_argument("-r", "--run-id", help="(default: manual__ and the time)")
     parser.add_argument("-c", "--conf", type=flags.json_object, default={}, help="the run's conf, as JSON")
-    parser.add_argument("-l", "--logical-date", "-e", "--exec-date", type=flags.logical_date, metavar="DATE")
+    parser.add_argument("-l", "--logical-date", "-e", "--exec-date", type=flags.moment, metavar="DATE")
+    parser.add_argument("--partition-key", metavar="KEY", help="for a DAG with a partitioned timetable")
     flags.switch(parser, "--no-replace-microseconds", "keep the fraction of a second in the logical date")
     flags.switch(parser, "-w --wait", "show its progress until it ends, and exit with 1 if it fails")
     flags.one_folder(parser)
@@ -53,6 +55,7 @@ def trigger(arguments: Namespace) -> int:
     wanted = actions.Trigger(
         dag_id=arguments.dag_id, triggered_by="cli", run_id=arguments.run_id, logical_date=date, conf=arguments.conf
     )
+    wanted.partition_key = arguments.partition_key
     return start(wanted, arguments.output, wait=arguments.wait)
 
 
@@ -118,6 +121,9 @@ def state(arguments: Namespace) -> None:
 
 def clear(arguments: Namespace) -> None:
     survey.refresh()
+    dag_id, dates = arguments.dag_id, (arguments.partition_date_start, arguments.partition_date_end)
+    choice = partitions.Choice(arguments.run_id, arguments.partition_key, *dates)
+    choice.check()
     with home.reading() as tx:
-        record = naming.run(tx, arguments.dag_id, arguments.run_id)
-    clearing.clear([reruns.Selection(dag_id=record.dag_id, run_id=record.run_id)], arguments)
+        chosen = [naming.run(tx, dag_id, choice.run_id)] if choice.run_id else partitions.chosen(tx, dag_id, choice)
+    clearing.clear([reruns.Selection(dag_id=dag_id, run_id=record.run_id) for record in chosen], arguments)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def register(verbs: Commands) -> None:
     parser = flags.command(verbs, "test", test, "run a DAG here and now, with no server, and keep nothing", "dag_id")
-    parser.add_argument("logical_date", nargs="?", type=flags.logical_date, help="(default: now)")
+    parser.add_argument("logical_date", nargs="?", type=flags.moment, help="(default: now)")
     parser.add_argument("-c", "--conf", type=flags.json_object, help="the run's conf, as JSON")
     parser.add_argument(
         "--mark-success-pattern", type=flags.pattern, metavar="REGEX", help="tasks to take as done, by their whole id"
