@@ -20,12 +20,12 @@ from downwind.api.logins import Logins
 from downwind.api.routing import Operation
 from downwind.store.database import Database
 from downwind.ui import files, live
-from downwind.ui.pages import admin, assets, dag, dags, forms, history, home, login, logs
+from downwind.ui.pages import admin, assets, dag, dags, forms, history, home, inbox, login, logs
 from downwind.ui.rendering import render
 
 PAGES = [
     page
-    for module in (home, dags, dag, history, logs, forms, assets, admin, live, files, login)
+    for module in (home, inbox, dags, dag, history, logs, forms, assets, admin, live, files, login)
     for page in module.routes.operations
 ]
 

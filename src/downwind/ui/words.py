@@ -19,6 +19,7 @@ STATES = {
     "failed": "Failed",
     "upstream_failed": "Upstream failed",
     "up_for_retry": "Up for retry",
+    "awaiting_input": "Awaiting input",
     "running": "Running",
     "restarting": "Restarting",
     "up_for_reschedule": "Rescheduled",
@@ -72,7 +73,7 @@ def pretty(value: Any) -> str:
 
 
 def schedule(spec: DagSpec) -> str:
-    parts = [_by_time(spec.schedule), spec.asset_condition and f"on {_condition(spec.asset_condition)}"]
+    parts = [_by_time(spec.schedule), f"on {_condition(spec.asset_condition)}" if spec.asset_condition else None]
     text = ", or ".join(filter(None, parts)) or "on demand"
     return text[0].upper() + text[1:]
 
