@@ -121,7 +121,8 @@ class RetryRule:
     @classmethod
     def deserialize(cls, data: dict[str, Any]) -> Self:
         delay = timedelta(seconds=data["retry_delay"]) if "retry_delay" in data else None
-        return cls(**data | {"action": RetryAction(data["action"]), "retry_delay": delay})
+        action, subclasses = RetryAction(data["action"]), data.get("match_subclasses", True)
+        return cls(data["exception"], action, delay, data.get("reason"), subclasses)
 
 
 class ExceptionRetryPolicy(RetryPolicy):
