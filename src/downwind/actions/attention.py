@@ -74,7 +74,7 @@ def waits(tx: Transaction, dag_ids: Collection[str] | None) -> list[Wait]:
     alike: dict[tuple[str, str | None, str], Wait] = {}
     for wait in sorted(found, key=lambda wait: (not wait.reason.needs_user, wait.since)):
         if _matters(wait, tx.now):
-            key = (wait.run.dag_id, wait.instance and wait.instance.task_id, wait.reason.title)
+            key = (wait.run.dag_id, wait.instance.task_id if wait.instance else None, wait.reason.title)
             alike[key] = alike[key]._replace(runs=alike[key].runs + 1) if key in alike else wait
     return list(alike.values())
 

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 from zlib import crc32
 
 from sqlalchemy import Select, and_, bindparam, exists, func, literal, or_, select
@@ -30,6 +30,8 @@ from downwind.store.tables import (
     task_instances,
     transitions,
 )
+
+_Query: TypeAlias = "Select[*tuple[Any, ...]]"
 
 _ti, _run = task_instances.c, runs.c
 _NEWEST_FIRST = (_run.run_after.desc(), _run.id.desc())
@@ -80,7 +82,7 @@ def dags_moved(tx: Transaction, *, after: int) -> set[str]:
     return set(tx.execute(select(_run.dag_id).where(_run.id.in_(moved)).distinct()).scalars())
 
 
-def _within(query: Select[Any], dag_ids: Collection[str] | None) -> Select[Any]:
+def _within(query: _Query, dag_ids: Collection[str] | None) -> _Query:
     return query if dag_ids is None else query.where(_run.dag_id.in_(dag_ids))
 
 
@@ -91,7 +93,7 @@ def recent_runs(tx: Transaction, dag_id: str, most: int) -> list[Glance]:
 
 def runs_after(tx: Transaction, record: RunRecord) -> int:
     later = or_(_run.run_after > record.run_after, and_(_run.run_after == record.run_after, _run.id > record.id))
-    return tx.execute(select(func.count()).where(_run.dag_id == record.dag_id, later)).scalar_one()
+    return int(tx.execute(select(func.count()).where(_run.dag_id == record.dag_id, later)).scalar_one())
 
 
 def task_states(tx: Transaction, of_runs: Collection[int]) -> Sequence[Any]:
@@ -116,7 +118,7 @@ def backfill_progress(tx: Transaction, dag_id: str) -> defaultdict[int, Counter[
     return _counted(tx, query)
 
 
-def _counted(tx: Transaction, query: Select[Any]) -> defaultdict[int, Counter[str]]:
+def _counted(tx: Transaction, query: _Query) -> defaultdict[int, Counter[str]]:
     found: defaultdict[int, Counter[str]] = defaultdict(Counter)
     for key, state, count in tx.execute(query):
         found[key][state] = count

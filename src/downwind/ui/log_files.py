@@ -1,4 +1,4 @@
-"""A part of a log, found by its place in the file or by a search, at a cost that does not grow with what is around it."""
+"""A part of a log, found by its place in the file or by a search. No more of it than that is held in memory."""
 
 from __future__ import annotations
 

@@ -52,7 +52,8 @@ def whose(lines: Iterable[str]) -> Iterator[str]:
 
 def own_frame(trace: str) -> str:
     """The innermost frame of the user's own code, if there is one."""
-    lines, found = trace.splitlines(), []
+    lines = trace.splitlines()
+    found: list[str] = []
     for line, kind in zip(lines, whose(lines), strict=True):
         if kind == "own" and line.strip(" |^~"):
             found = [line] if _FRAME.match(line) else [*found, line]

@@ -69,7 +69,7 @@ def _lineage(call: Call, asset_id: int | None) -> dict[str, Any]:
     names = {f"asset {number}" for number in known} | {name for edge in edges for name in edge}
     if asset_id is not None:
         names = _reach(f"asset {asset_id}", edges) | _reach(f"asset {asset_id}", (edge[::-1] for edge in edges))
-    nodes = {}
+    nodes: dict[str, tuple[str, str, str, str | None]] = {}
     for name in sorted(names):
         kind, _, key = name.partition(" ")
         if kind == "asset":
