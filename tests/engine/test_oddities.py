@@ -194,3 +194,30 @@ with DAG("at_once", timetable=both, start_date=datetime(2024, 1, 1), catchup=Fal
     engine.trigger("at_once_sender").wait()
     engine.write("at_once.py", HEAD + source.replace("ROOM", "2") + IDLE + sender)
     assert {run.record["run_type"] for run in engine.wait_for_runs("at_once", 2)} == {"scheduled", "asset_triggered"}
+
+
+def test_a_mapping_that_would_fill_the_memory_fails(engine):
+    source = """
+with DAG("too_wide"):
+    add = task(task_id="add")(lambda a, b=0, c=0: a + b + c)
+    thousand = task(task_id="thousand")(lambda: list(range(1000)))()
+    add.expand(a=thousand, b=thousand, c=thousand)
+    add.override(task_id="literal").expand(a=range(10**10))
+"""
+    assert engine.play("too_wide", HEAD + source).states == {
+        "thousand": "success",
+        "add": "failed",
+        "literal": "failed",
+    }
+
+
+def test_an_asset_that_cannot_be_stored_fails_the_task_that_sent_it(engine):
+    source = """
+from airflow.sdk import AssetAlias
+with DAG("unstorable"):
+    @task(outlets=[AssetAlias("unstorable")])
+    def send(uri, outlet_events=None):
+        outlet_events[AssetAlias("unstorable")].add(Asset(uri or os.urandom(740).hex()))
+    send.expand(uri=["a\\0b", None, "fine"])
+"""
+    assert list(engine.play("unstorable", HEAD + source).states.values()) == ["failed", "failed", "success"]

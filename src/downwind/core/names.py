@@ -16,6 +16,7 @@ _SENSITIVE = (
 )
 _LONGEST_FILE_NAME = 240
 _LONGEST_XCOM_KEY = 512
+_LONGEST_ASSET = 2600  # A little less than PostgreSQL can index.
 
 
 def is_sensitive(name: str, more: Iterable[str] = ()) -> bool:
@@ -27,6 +28,12 @@ def is_sensitive(name: str, more: Iterable[str] = ()) -> bool:
 def check_xcom_key(key: str) -> None:
     if len(key) > _LONGEST_XCOM_KEY or "\0" in key:
         raise Invalid(f"An XCom's key may have up to {_LONGEST_XCOM_KEY} characters, and no NUL: {key[:40]!r}.")
+
+
+def check_asset(name: str, uri: str) -> None:
+    both = (name + uri).encode()
+    if len(both) > _LONGEST_ASSET or b"\0" in both:
+        raise Invalid(f"An asset's name and URI may have {_LONGEST_ASSET} bytes together, and no NUL: {name[:40]!r}.")
 
 
 def might_hold_dags(source: bytes) -> bool:

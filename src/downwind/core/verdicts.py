@@ -30,6 +30,8 @@ class Become(NamedTuple):
 
 Verdict = Wait | Become
 
+MOST_INSTANCES = 2**20
+"""`max_map_length` bounds neither a literal nor a product, and the scheduler holds each instance in memory."""
 _READY = Become(GO, "its dependencies are met")
 _COMBINE: dict[str, Callable[[list[int]], int]] = {"product": prod, "sum": sum, "shortest": min, "longest": max}
 _GOOD = (TaskState.SUCCESS, TaskState.SKIPPED, TaskState.REMOVED)
@@ -46,11 +48,19 @@ def judge(run: Run, task: TaskSpec, map_index: int) -> Verdict:
 
 def measure(run: Run, length: Length) -> int | Verdict:
     """How many instances a mapping has, or what becomes of it because that cannot be known."""
+    count = _count(run, length)
+    if isinstance(count, int) and count > MOST_INSTANCES:
+        cause = f"it would have {count:,} instances, and {MOST_INSTANCES:,} are allowed: map over batches"
+        return Become(TaskState.FAILED, cause)
+    return count
+
+
+def _count(run: Run, length: Length) -> int | Verdict:
     if isinstance(length, Fixed):
         return length.count
     if isinstance(length, OutputOf):
         return _measure_output(run, length.task_id)
-    parts = [measure(run, part) for part in length.parts]
+    parts = [_count(run, part) for part in length.parts]
     unknown = [part for part in parts if not isinstance(part, int)]
     if unknown:
         return min(unknown, key=lambda part: 2 if isinstance(part, Wait) else part.state is SKIP)

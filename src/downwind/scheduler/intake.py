@@ -28,7 +28,7 @@ from downwind.core.messages import (
     StopTrigger,
     TriggerEnded,
 )
-from downwind.core.names import check_xcom_key
+from downwind.core.names import check_asset, check_xcom_key
 from downwind.core.outcomes import Failed, Fired, NotBegun, Succeeded
 from downwind.core.records import Error
 from downwind.core.states import TaskState
@@ -175,6 +175,9 @@ def _storable(outcome: _O) -> _O | Failed:
     try:
         for key in outcome.xcoms if isinstance(outcome, Succeeded) else ():
             check_xcom_key(key)
+        for update in outcome.asset_updates if isinstance(outcome, Succeeded) else ():
+            if update.aliases:  # Any other was stored when its DAG was.
+                check_asset(update.asset.name or "", update.asset.uri or "")
     except Refused as refusal:
         return Failed(Error("ValueError", str(refusal)), retryable=False)
     return outcome
