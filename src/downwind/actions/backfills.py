@@ -13,10 +13,11 @@ from downwind.core.errands import PlanRuns
 from downwind.core.errors import Conflict, Invalid, NotFound
 from downwind.core.graph import Graph
 from downwind.core.journal import Journal
+from downwind.core.partitions.keys import ByClock, bound
 from downwind.core.records import RunRecord
 from downwind.core.schedules import Bounds, Continuous, Custom, Never, Once, Plan
 from downwind.core.states import RunState, RunType
-from downwind.store import backfills, dags, runs
+from downwind.store import backfills, dags, partitions, runs
 from downwind.store.backfills import BackfillRecord
 from downwind.store.database import Database, Transaction
 
@@ -27,6 +28,8 @@ class Step(NamedTuple):
     plan: Plan
     action: Literal["create", "rerun", "already exists", "in flight"]
     existing: RunRecord | None
+    partition_key: str | None = None
+    """If it has one, the plan's date is its partition date, and it has no logical date."""
 
 
 def preview(database: Database, backfill: BackfillRecord) -> list[Step]:
@@ -43,9 +46,11 @@ def create(database: Database, backfill: BackfillRecord, user: str | None) -> li
             raise Conflict(f"The backfill {open_ones[0].id} of this DAG is not done. Wait for it, or cancel it.")
         graph = dags.graph(tx, lookup.runnable_dag(tx, backfill.dag_id).version_id)
         steps = _steps(tx, backfill, plans)
+        backfill.from_date, backfill.to_date = _range(graph, backfill)
         backfills.save(tx, backfill)
         for step in steps:
-            if step.action == "create":
+            # A partition may have many runs, so it gets a new one.
+            if step.action == "create" or (step.action == "rerun" and step.partition_key):
                 _queue(tx, graph, backfill, step.plan, user)
             elif step.action == "rerun" and step.existing:
                 _requeue(tx, graph, backfill, step.existing)
@@ -96,11 +101,16 @@ def _plans(database: Database, backfill: BackfillRecord) -> list[Plan]:
         offered = questions.ask(database, job, list[Plan], f"The timetable of the DAG {dag.dag_id!r}", dag)
         plans = [plan for plan in offered if plan.run_after <= now]
     else:
-        every = planning.plans_between(graph.spec.schedule, backfill.from_date, backfill.to_date, now)
+        due_by = end if isinstance(graph.spec.partitioning, ByClock) else now
+        every = planning.plans_between(graph.spec.schedule, start, end, due_by)
         plans = list(islice(every, MOST_RUNS + 1))
     if len(plans) > MOST_RUNS:
         raise Invalid(f"A backfill may have {MOST_RUNS:,} runs, and this range has more. Split it.")
     return plans[::-1] if backfill.backwards else plans
+
+
+def _range(graph: Graph, backfill: BackfillRecord) -> tuple[datetime, datetime]:
+    return bound(graph.spec.partitioning, backfill.from_date), bound(graph.spec.partitioning, backfill.to_date)
 
 
 def _check(graph: Graph, backfill: BackfillRecord, now: datetime) -> None:
@@ -125,9 +135,12 @@ def _check(graph: Graph, backfill: BackfillRecord, now: datetime) -> None:
 
 
 def _steps(tx: Transaction, backfill: BackfillRecord, plans: list[Plan]) -> list[Step]:
-    existing = {
-        run.logical_date: run for run in runs.between(tx, backfill.dag_id, backfill.from_date, backfill.to_date)
-    }
+    graph = dags.graph(tx, lookup.dag(tx, backfill.dag_id).version_id)
+    (start, end), clock = _range(graph, backfill), graph.spec.partitioning
+    if isinstance(clock, ByClock):
+        existing = {run.partition_date: run for run in partitions.find_runs(tx, backfill.dag_id, start=start, end=end)}
+    else:
+        existing = {run.logical_date: run for run in runs.between(tx, backfill.dag_id, start, end)}
     again = {"none": (), "failed": (RunState.FAILED,), "completed": (RunState.FAILED, RunState.SUCCESS)}
     steps = []
     for plan in plans:
@@ -138,6 +151,8 @@ def _steps(tx: Transaction, backfill: BackfillRecord, plans: list[Plan]) -> list
             steps.append(Step(plan, "in flight", run))
         else:
             steps.append(Step(plan, "rerun" if run.state in again[backfill.reprocess] else "already exists", run))
+    if isinstance(clock, ByClock):
+        return [step._replace(partition_key=clock.key_of(step.plan.run_after)) for step in steps]
     return steps
 
 

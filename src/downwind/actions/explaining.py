@@ -70,7 +70,9 @@ def of_dag(tx: Transaction, dag_id: str) -> Explanation:
 
 
 def of_run(tx: Transaction, record: RunRecord) -> Explanation:
-    subject = f"The run {record.run_id}"
+    subject = f"The run {record.run_id}" + (
+        f" of the partition {record.partition_key!r}" if record.partition_key else ""
+    )
     if record.end_date:
         return _ended_run(tx, record, subject)
     board = boards.load(tx)

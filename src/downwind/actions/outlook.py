@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from downwind.actions import partition_waits
 from downwind.actions.dags import closure, hold
 from downwind.core import reasons
 from downwind.core.asks import FindRuns
 from downwind.core.assets import AssetRef, awaited
 from downwind.core.graph import Graph
+from downwind.core.partitions.keys import ByAssets
 from downwind.core.reasons import Reason, command, lasting, moment
 from downwind.core.schedules import Custom, Never, Once, Plan
 from downwind.core.states import RunState, RunType
@@ -85,6 +87,8 @@ def _by_assets(tx: Transaction, graph: Graph) -> Iterator[Reason]:
     names = {str(link.name or link.uri) if isinstance(link, AssetRef) else link.name for link in lacking}
     if not spec.allows(RunType.ASSET_TRIGGERED):
         yield lasting(_TITLE, "Its allowed_run_types leave out runs that assets trigger.", "Add them there.")
+    elif isinstance(spec.partitioning, ByAssets):
+        yield from partition_waits.for_dag(tx, spec.dag_id, spec.asset_condition, spec.partitioning)
     elif names:
         remedy = f"See which task makes one with {command('assets', 'details', '--name', min(names))}."
         yield Reason(_TITLE, f"It waits for the asset{'s' * (len(names) > 1)} {reasons.listed(names)}.", remedy)

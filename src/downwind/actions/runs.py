@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from downwind.actions import lookup
-from downwind.core import flow, params
+from downwind.actions import deadlines, lookup
+from downwind.core import flow, params, planning
 from downwind.core.errands import InferInterval
 from downwind.core.errors import Conflict, Invalid
 from downwind.core.graph import Graph
@@ -41,6 +41,7 @@ class Trigger(Struct, kw_only=True):
     conf: dict[str, Any] = {}
     note: str | None = None
     receipt: str | None = None
+    partition_key: str | None = None
 
 
 def trigger(tx: Transaction, wanted: Trigger) -> RunRecord:
@@ -125,6 +126,7 @@ def create(tx: Transaction, graph: Graph, record: RunRecord, journal: Journal, r
     journal.transitions.append(Transition(record.id, None, -1, 0, "none", RunState.QUEUED, cause, tx.now))
     run = Run(record, graph, (), journal)
     flow.populate(run)
+    deadlines.set_for(tx, graph.spec, record)
     return run
 
 
@@ -151,6 +153,7 @@ def save_edit(tx: Transaction, run: Run) -> None:
         backfill.completed_at, backfill.is_paused = None, False  # Only an open backfill's runs are started.
         backfills.save(tx, backfill)
     runs.save(tx, journal)
+    deadlines.follow(tx, journal)
     if errands.add_callbacks(tx, journal.callbacks, {dag_id: lookup.dag(tx, dag_id).path}):
         tx.post("errands")
     tx.post("run", run.record.id)

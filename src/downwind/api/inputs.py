@@ -32,6 +32,14 @@ class When(datetime):
     """Any form of ISO 8601, as Airflow takes them. One without a zone is in UTC."""
 
 
+class AsWritten(When):
+    """It keeps its offset, for a partitioned timetable reads the time of day on its own clocks."""
+
+
+class Team:
+    """A team's name, which is taken only as null."""
+
+
 class Unsupported:
     """A field of Airflow's that is taken only as null."""
 
@@ -78,11 +86,15 @@ def _is_too_deep(document: Any) -> bool:
 
 
 def _custom(kind: type, value: Any) -> Any:
+    if kind is Team:
+        raise ValueError("Multi-team mode is out of scope for Downwind. Leave this field out")
     if kind is Unsupported:
         raise ValueError("Downwind does not support this field. Leave it out")
     try:
         # In a query, the plus of an offset often comes unescaped, and so as a space.
         moment = When.fromisoformat(re.sub(r"(?<=:\d\d) (?=\d\d:\d\d$)|(?<=\.\d{6}) ", "+", value))
+        if moment.year in _YEARS and kind is AsWritten:
+            return AsWritten.combine(moment.date(), moment.time(), moment.tzinfo or UTC)
         if moment.year in _YEARS:
             return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (TypeError, ValueError):

@@ -116,4 +116,4 @@ def _members(kind: Any) -> tuple[Any, ...]:
 
 
 def _custom(kind: type) -> Json:
-    return {"type": "string", "format": "date-time"} if kind is When else {"type": "null"}
+    return {"type": "string", "format": "date-time"} if issubclass(kind, When) else {"type": "null"}

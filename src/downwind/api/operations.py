@@ -16,12 +16,14 @@ from downwind.api.v2 import (
     connection_tests,
     connections,
     dags,
+    deadlines,
     files,
     health,
     human_input,
     instances,
     logs,
     marks,
+    partitions,
     pools,
     runs,
     setup,
@@ -47,9 +49,10 @@ def _document() -> dict[str, Any]:
 
 _MODULES = (
     human_input,
-    state_stores,
+    *(state_stores, partitions),
     *(accounts, oidc, dags, files, tasks, runs, instances, logs, marks, clearing, why, xcoms, backfills, assets),
     *(variables, connections, connection_tests, pools, audit, health, metrics, setup, v1),
+    deadlines,
 )
 
 OPERATIONS = [operation for module in _MODULES for operation in module.routes.operations] + routes.operations

@@ -12,7 +12,7 @@ from downwind.actions import lookup
 from downwind.cli import flags, home, output, progress, survey
 from downwind.core.errors import Invalid, NotFound
 from downwind.core.states import RunState
-from downwind.store import backfills, dags, runs
+from downwind.store import backfills, dags, partitions, runs
 from downwind.store.backfills import BackfillRecord
 
 if TYPE_CHECKING:
@@ -124,6 +124,7 @@ def _described(arguments: Namespace) -> BackfillRecord:
 def _wait(backfill: BackfillRecord) -> int:
     with home.reading() as tx:
         in_range = runs.between(tx, backfill.dag_id, backfill.from_date, backfill.to_date)
+        in_range += partitions.find_runs(tx, backfill.dag_id, start=backfill.from_date, end=backfill.to_date)
     members = [record for record in in_range if record.backfill_id == backfill.id]
     output.note("Ctrl-C stops the waiting, and not the backfill.")
     failed = 0

@@ -27,6 +27,7 @@ _MODULES = {
     "inbox": "inbox",
     "backfill": "backfill",
     "assets": "assets",
+    "partitions": "partitions",
     "state-store": "state_stores",
     "variables": "variables",
     "connections": "connections",
@@ -82,7 +83,15 @@ def importing() -> Iterator[None]:
         gc.enable()
 
 
+def restart_if_ascii() -> None:
+    """Under a forced ASCII locale no path with an accent can be spelled, here or in any process that we start."""
+    if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"})
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        restart_if_ascii()
     try:
         status = _run(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()

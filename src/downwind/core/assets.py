@@ -54,6 +54,8 @@ class AssetUpdate(Struct, frozen=True, omit_defaults=True):
     asset: AssetSpec | AssetRef
     extra: dict[str, Any] = {}
     aliases: tuple[str, ...] = ()
+    partition_key: str | None = None
+    """Without one, the event has that of the task's run."""
 
 
 class AssetEvent(Struct, kw_only=True):
@@ -67,6 +69,8 @@ class AssetEvent(Struct, kw_only=True):
     source_run_id: str | None = None
     source_task_id: str | None = None
     source_map_index: int = -1
+    partition_key: str | None = None
+    partition_date: datetime | None = None
 
 
 def links(condition: Condition) -> Iterator[AssetLink]:

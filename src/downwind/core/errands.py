@@ -7,6 +7,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from downwind.core.assets import AssetEvent
+from downwind.core.deadlines import Deadline
 from downwind.core.records import Instance, RunRecord
 from downwind.core.schedules import Bounds, Interval
 from downwind.core.spec import RunEvent, TaskEvent
@@ -30,6 +32,29 @@ class RunCallback(_Job, frozen=True):
     """The task whose context the callback is given: the last to fail, else the last to end."""
 
 
+class DeadlineMissed(_Job, frozen=True):
+    run: RunRecord
+    deadline: Deadline
+    late_tasks: tuple[str, ...]
+    """For an SLA, those of its tasks that missed it."""
+
+
+class PlaceDeadline(_Job, frozen=True):
+    """Answered with when it falls, or None. `base` is the moment of a reference that is not the user's own."""
+
+    run: RunRecord
+    deadline: Deadline
+    base: datetime | None
+
+
+class SendEmail(_Job, frozen=True):
+    """Answered with None once it is sent. It concerns no DAG."""
+
+    to: str
+    subject: str
+    html: str
+
+
 class PlanRuns(_Job, frozen=True):
     """Answered with a list of at most `limit` `Plan`s, which stops early after the first that is not yet due."""
 
@@ -43,6 +68,14 @@ class InferInterval(_Job, frozen=True):
 
     run: int
     moment: datetime
+
+
+class MapKeys(_Job, frozen=True):
+    """Answered with a `Route` for each event, by the DAG's partition mappers."""
+
+    events: tuple[AssetEvent, ...]
+    mappers: str
+    """What they were when it was asked."""
 
 
 class TestConnection(_Job, frozen=True):
@@ -80,7 +113,7 @@ class Plugins(Struct):
     """By the source that failed to load."""
 
 
-Question = PlanRuns | TestConnection | FindSecret | ListPlugins
+Question = PlanRuns | TestConnection | FindSecret | ListPlugins | SendEmail
 """Someone waits for the answer."""
 
-Job = TaskCallback | RunCallback | InferInterval | Question
+Job = TaskCallback | RunCallback | DeadlineMissed | PlaceDeadline | InferInterval | MapKeys | Question

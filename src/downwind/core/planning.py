@@ -8,7 +8,9 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from downwind.core import reasons
+from downwind.core.errors import Invalid
 from downwind.core.graph import Graph
+from downwind.core.partitions.keys import ByAssets, ByClock, check_key
 from downwind.core.reasons import Reason
 from downwind.core.records import RunRecord
 from downwind.core.schedules import Bounds, Interval, Intervals, Plan, Schedule, SeveralTicks, Ticks
@@ -50,6 +52,8 @@ def plans_between(schedule: Schedule, start: datetime, end: datetime, now: datet
 
 
 def planned_run(spec: DagSpec, plan: Plan, run_type: RunType) -> RunRecord:
+    if isinstance(spec.partitioning, ByClock):
+        return _partition_run(spec, spec.partitioning, plan.run_after, run_type)
     named_for = plan.interval.start if spec.generation == 2 else plan.run_after
     own_name = plan.run_id if run_type is RunType.SCHEDULED else None
     return RunRecord(
@@ -62,6 +66,36 @@ def planned_run(spec: DagSpec, plan: Plan, run_type: RunType) -> RunRecord:
         run_after=plan.run_after,
         triggered_by="timetable" if run_type is RunType.SCHEDULED else "backfill",
     )
+
+
+def _partition_run(spec: DagSpec, clock: ByClock, tick: datetime, run_type: RunType) -> RunRecord:
+    """It has no logical date. A backfill's dates are the partitions' own, so no offset applies to them."""
+    is_scheduled = run_type is RunType.SCHEDULED
+    date = clock.date_for(tick) if is_scheduled else tick
+    return RunRecord(
+        dag_id=spec.dag_id,
+        run_id=f"{run_type}__{tick.isoformat()}__{clock.key_of(date)}",
+        run_type=run_type,
+        run_after=tick,
+        partition_key=clock.key_of(date),
+        partition_date=date,
+        triggered_by="timetable" if is_scheduled else "backfill",
+    )
+
+
+def partition_date(spec: DagSpec, key: str) -> datetime | None:
+    """Of a run that someone triggers with this key."""
+    if spec.partitioning is None:
+        raise Invalid(f"The DAG {spec.dag_id!r} is not partitioned, so its runs take no partition_key.")
+    check_key(key)
+    try:
+        if isinstance(spec.partitioning, ByAssets) and spec.asset_condition:
+            from downwind.core.partitions.routing import date_of_key
+
+            return date_of_key(spec.partitioning, spec.asset_condition, key)
+        return spec.partitioning.date_of(key) if isinstance(spec.partitioning, ByClock) else None
+    except (ValueError, OverflowError) as error:
+        raise Invalid(f"The partition_key {key!r} is none that the DAG's timetable could give: {error}") from None
 
 
 def asset_run(spec: DagSpec, sources: list[Interval], suffix: str, now: datetime) -> RunRecord:

@@ -42,6 +42,18 @@ class Deferral(Struct, frozen=True, omit_defaults=True):
     """It waits for a person's answer, and its trigger is blank."""
 
 
+class Usage(Struct, frozen=True, array_like=True):
+    cpu_seconds: float
+    peak_memory: int
+    """Resident bytes."""
+
+    def after(self, earlier: Usage | None) -> Usage:
+        """A try that was rescheduled or deferred has had several processes."""
+        if earlier is None:
+            return self
+        return Usage(round(earlier.cpu_seconds + self.cpu_seconds, 3), max(earlier.peak_memory, self.peak_memory))
+
+
 class RunRecord(Struct, kw_only=True, omit_defaults=True):
     id: int = 0
     dag_id: str
@@ -62,6 +74,8 @@ class RunRecord(Struct, kw_only=True, omit_defaults=True):
     """One of Airflow's words: timetable, asset, backfill, operator, cli, rest_api, ui or test."""
     triggering_user: str | None = None
     backfill_id: int | None = None
+    partition_key: str | None = None
+    partition_date: datetime | None = None
     clear_number: int = 0
     only_tasks: tuple[str, ...] | None = None
     """Set when a backfill made the run for some of the DAG's tasks."""
@@ -112,6 +126,7 @@ class Instance(Struct, kw_only=True, omit_defaults=True, eq=False):
     error: Error | None = None
     hostname: str | None = None
     pid: int | None = None
+    usage: Usage | None = None
     rendered_map_index: str | None = None
 
 

@@ -10,6 +10,8 @@ from msgspec import UNSET, Struct, UnsetType
 
 from downwind.core.assets import AssetLink, Condition
 from downwind.core.cron import Zone
+from downwind.core.deadlines import DeadlineSpec
+from downwind.core.partitions.keys import Partitioning
 from downwind.core.schedules import Never, Schedule
 
 Generation = Literal[2, 3]
@@ -160,6 +162,7 @@ class DagSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     generation_reason: str = ""
     schedule: Schedule = Never()
     asset_condition: Condition | None = None
+    partitioning: Partitioning | None = None
     timezone: Zone = "UTC"
     start_date: datetime | None = None
     end_date: datetime | None = None
@@ -168,6 +171,7 @@ class DagSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     max_active_tasks: int = 16
     max_consecutive_failed_runs: int = 0
     run_timeout: timedelta | None = None
+    deadlines: tuple[DeadlineSpec, ...] = ()
     fail_fast: bool = False
     paused_at_creation: bool | None = None
     allowed_run_types: tuple[str, ...] | None = None

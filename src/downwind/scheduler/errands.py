@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import logging
+from datetime import datetime
 
+from downwind.actions import alerts, deadlines
 from downwind.actions.runs import save_edit
 from downwind.core import wire
-from downwind.core.errands import InferInterval, Question
+from downwind.core.errands import InferInterval, MapKeys, PlaceDeadline, Question
 from downwind.core.journal import Journal
 from downwind.core.messages import Errand, ErrandDone, Order
 from downwind.core.schedules import Interval
 from downwind.core.states import RunState
+from downwind.scheduler import partitions
 from downwind.store import errands, runs
 from downwind.store.database import Transaction
 
@@ -43,6 +46,13 @@ class Errands:
         errands.remove(tx, errand.id)
         if isinstance(errand.job, InferInterval):
             _set_interval(tx, errand.job, done)
+        elif isinstance(errand.job, MapKeys):
+            partitions.answered(tx, errand.dag_id, errand.job, done)
+        elif isinstance(errand.job, PlaceDeadline):
+            deadlines.place(tx, errand.job.deadline.deadline_id, wire.decode(done.result, datetime | None))
+            if done.error:
+                what = "has a deadline that could not be worked out"
+                alerts.about_run(tx, "deadline_missed", errand.job.run, what, str(done.error))
 
 
 def _set_interval(tx: Transaction, job: InferInterval, done: ErrandDone) -> None:
@@ -56,3 +66,5 @@ def _set_interval(tx: Transaction, job: InferInterval, done: ErrandDone) -> None
     if done.error:
         run.move_run(RunState.FAILED, f"its timetable could not name its data interval: {done.error}", tx.now)
     save_edit(tx, run)
+    if done.error:
+        alerts.about_failure(tx, record)

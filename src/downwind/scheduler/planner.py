@@ -7,17 +7,19 @@ import logging
 from datetime import datetime, timedelta
 from secrets import token_hex
 
-from downwind.actions import boards
+from downwind.actions import alerts, boards
 from downwind.actions.dags import closure, set_paused
 from downwind.actions.runs import create_planned, load_latest
 from downwind.core import flow, planning
 from downwind.core.assets import AssetEvent, awaited
 from downwind.core.board import Board
 from downwind.core.graph import Graph
+from downwind.core.partitions.keys import ByAssets, ByClock
 from downwind.core.records import RunRecord
 from downwind.core.run import LARGEST, Run
 from downwind.core.schedules import Interval
 from downwind.core.states import RunState, RunType
+from downwind.scheduler import partitions
 from downwind.scheduler.timetables import Timetables
 from downwind.store import assets, backfills, dags, runs
 from downwind.store.dags import DagRecord
@@ -64,12 +66,16 @@ class Planner:
                 if self._use_schedules and not dag.is_stale:
                     self._timetables.next_plan(tx, dag, graph)  # For people to see.
                 continue
+            by_assets = graph.spec.allows(RunType.ASSET_TRIGGERED)
+            if by_assets and isinstance(graph.spec.partitioning, ByAssets):
+                self._set_alarm(dag, partitions.follow(tx, dag, graph, graph.spec.partitioning))
+                by_assets = False
             room = self._start_queued(tx, dag, graph)
             if dag.dag_id in self._backfilling:
                 self._advance_backfills(tx, dag)
             if self._use_schedules and graph.spec.allows(RunType.SCHEDULED):
                 room = self._follow_schedule(tx, dag, graph, room)
-            if room > 0 and graph.spec.allows(RunType.ASSET_TRIGGERED):
+            if room > 0 and by_assets:
                 self._follow_assets(tx, graph)
             boards.link_past(tx, self._board, dag.dag_id)
 
@@ -78,6 +84,8 @@ class Planner:
         if 0 < limit < LARGEST and runs.latest_states(tx, dag_id, limit).count(RunState.FAILED) == limit:
             log.warning("Pausing %s, as its last %d runs have failed.", dag_id, limit)
             set_paused(tx, dag_id, True)
+            reason = f"Its last {limit} runs have failed, which is its max_consecutive_failed_dag_runs."
+            alerts.about_run(tx, "schedule_held", run.record, "was paused", reason)
 
     def _start_queued(self, tx: Transaction, dag: DagRecord, graph: Graph) -> int:
         """Returns how many more runs the DAG has room for."""
@@ -132,7 +140,7 @@ class Planner:
                 return room
             if room <= 0:
                 return room
-            if not runs.dated(tx, dag.dag_id, plan.interval.start):
+            if isinstance(graph.spec.partitioning, ByClock) or not runs.dated(tx, dag.dag_id, plan.interval.start):
                 record = planning.planned_run(graph.spec, plan, RunType.SCHEDULED)
                 self._start(tx, create_planned(tx, graph, record, self._board.journal))
                 room -= 1

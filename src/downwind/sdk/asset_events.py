@@ -11,6 +11,8 @@ from typing import Any, Self, TypeVar
 from downwind.core import assets as core
 from downwind.core import wire
 from downwind.core.asks import FindAssetEvents, GetAsset, GetTriggeringEvents
+from downwind.core.errors import Invalid
+from downwind.core.partitions.keys import check_key
 from downwind.core.records import RunRecord
 from downwind.core.states import RunType
 from downwind.sdk import channel, timezone
@@ -81,6 +83,13 @@ class OutletEventAccessor:
         self.key = key
         self.extra: dict[str, Any] = {}
         self.asset_alias_events: list[tuple[core.AssetSpec, dict[str, Any]]] = []
+        self.partition_keys: set[str] = set()
+
+    def add_partitions(self, keys: str | Iterable[str]) -> None:
+        """Send an event for each of these, in place of one for the run's own partition."""
+        if isinstance(self.key, core.AliasSpec):
+            raise TypeError("add_partitions() is for an asset, and not for an alias.")
+        self.partition_keys.update(_checked([keys] if isinstance(keys, str) else keys))
 
     def add(self, asset: Any = None, extra: dict[str, Any] | None = None, *, dataset: Any = None) -> None:
         """Send an event for this asset, through the alias that this belongs to."""
@@ -112,7 +121,7 @@ class OutletEventAccessors(_ByAsset[OutletEventAccessor]):
     def updates(self, outlets: Iterable[Any]) -> tuple[core.AssetUpdate, ...]:
         """One for each outlet that is an asset, and one for each distinct event sent through those that are aliases."""
         links = _links(outlets)
-        direct = [core.AssetUpdate(link, self._extra(link)) for link in links if not isinstance(link, core.AliasSpec)]
+        direct = [one for link in links if not isinstance(link, core.AliasSpec) for one in self._direct(link)]
         return (*direct, *self._through({link.name for link in links if isinstance(link, core.AliasSpec)}))
 
     def sent_through(self, outlets: Iterable[Any]) -> list[Asset]:
@@ -120,11 +129,12 @@ class OutletEventAccessors(_ByAsset[OutletEventAccessor]):
         aliases = (self[link] for link in _links(outlets) if isinstance(link, core.AliasSpec))
         return [Asset.from_spec(asset) for alias in aliases for asset, _ in alias.asset_alias_events]
 
-    def _extra(self, link: core.AssetSpec | core.AssetRef) -> dict[str, Any]:
+    def _direct(self, link: core.AssetSpec | core.AssetRef) -> list[core.AssetUpdate]:
         for (name, uri), accessor in self._touched.items():
             if uri is not None and link.name in (None, name) and link.uri in (None, uri):
-                return _as_json(accessor.extra)
-        return {}
+                extra, keys = _as_json(accessor.extra), _checked(accessor.partition_keys)
+                return [core.AssetUpdate(link, extra, partition_key=key) for key in sorted(keys) or (None,)]
+        return [core.AssetUpdate(link)]
 
     def _through(self, aliases: set[str]) -> Iterable[core.AssetUpdate]:
         merged: dict[tuple[_Identity, bytes], core.AssetUpdate] = {}
@@ -141,6 +151,16 @@ class OutletEventAccessors(_ByAsset[OutletEventAccessor]):
         return merged.values()
 
 
+def _checked(keys: Iterable[str]) -> list[str]:
+    given = list(keys)
+    try:
+        for key in given:
+            check_key(key)
+    except Invalid as error:
+        raise ValueError(str(error)) from None
+    return given
+
+
 def _as_json(extra: Any) -> dict[str, Any]:
     """Checked here, where it can still fail the task that is at fault."""
     try:
@@ -154,8 +174,6 @@ def _as_json(extra: Any) -> dict[str, Any]:
 
 
 class AssetEvent:
-    partition_key = None
-
     def __init__(self, record: core.AssetEvent) -> None:
         self.id = record.id
         self.asset_id = self.dataset_id = record.asset_id
@@ -168,6 +186,7 @@ class AssetEvent:
         self.source_run_id = record.source_run_id
         self.source_task_id = record.source_task_id
         self.source_map_index = record.source_map_index
+        self.partition_key = record.partition_key
 
     def __repr__(self) -> str:
         return f"AssetEvent(uri={self.uri!r}, extra={self.extra!r}, timestamp={self.timestamp.isoformat()!r})"

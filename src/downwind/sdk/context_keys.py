@@ -85,7 +85,9 @@ def run_context(dag: Any, run: DagRun) -> Context:
         context.update(_airflow_2_keys(dag, run, success))
     else:
         context.update(
-            triggering_asset_events=TriggeringAssetEventsAccessor(run), partition_key=None, partition_date=None
+            triggering_asset_events=TriggeringAssetEventsAccessor(run),
+            partition_key=run.partition_key,
+            partition_date=coerce_datetime(run.partition_date),
         )
     return context
 

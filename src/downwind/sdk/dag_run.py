@@ -74,7 +74,9 @@ class DagRun:
     clear_number = Recorded()
     backfill_id = Recorded()
     triggering_user_name = Recorded("triggering_user")
-    partition_key = partition_date = team_name = None
+    partition_key = Recorded()
+    partition_date = Recorded()
+    team_name = None
 
     def __init__(self, record: RunRecord, dag: Any = None) -> None:
         self.record = record

@@ -13,6 +13,7 @@ import msgspec
 
 from downwind.core import wire
 from downwind.core.assets import AssetLink
+from downwind.core.deadlines import DeadlineSpec
 from downwind.core.spec import DEFAULT_POOL, DagSpec, GroupSpec, ParamSpec, TaskSpec, TriggerRule
 from downwind.sdk import errands, policies, runner
 from downwind.sdk.assets import Asset, AssetAlias, AssetRef
@@ -29,6 +30,7 @@ from downwind.sdk.task_arguments import as_list
 from downwind.sdk.task_node import AbstractOperator
 from downwind.sdk.timetables import schedule_of
 from downwind.sdk.timetables.base import zone_of
+from downwind.sdk.timetables.planning import partitioning_of
 from downwind.settings import Settings
 
 T = TypeVar("T")
@@ -49,6 +51,7 @@ def describe(dag: DAG) -> DagSpec:
         generation_reason=dag.verdict.reason,
         schedule=schedule_of(dag.timetable),
         asset_condition=condition.to_spec() if condition else None,
+        partitioning=partitioning_of(dag.timetable),
         timezone=zone_of(dag.timezone),
         start_date=restriction.earliest,
         end_date=restriction.latest,
@@ -57,6 +60,7 @@ def describe(dag: DAG) -> DagSpec:
         max_active_tasks=dag.max_active_tasks,
         max_consecutive_failed_runs=dag.max_consecutive_failed_dag_runs,
         run_timeout=dag.dagrun_timeout,
+        deadlines=_deadlines(dag),
         fail_fast=dag.fail_fast,
         paused_at_creation=dag.is_paused_upon_creation,
         allowed_run_types=tuple(sorted(dag.allowed_run_types)) if dag.allowed_run_types else None,
@@ -75,6 +79,16 @@ def describe(dag: DAG) -> DagSpec:
     ignore_first = dag.generation_flag(Settings.ignore_first_depends_on_past)
     tasks = (_checked(_task(task, hooks, ignore_first), f"the task {task.task_id!r}") for task in _in_order(dag))
     return msgspec.structs.replace(_checked(spec, f"the DAG {dag.dag_id!r}"), tasks=tuple(tasks))
+
+
+def _deadlines(dag: DAG) -> tuple[DeadlineSpec, ...]:
+    """Tasks with the same SLA share one deadline, so that one call tells of them all."""
+    slas: dict[timedelta, list[str]] = {}
+    for task in _in_order(dag):
+        if sla := task.sla:
+            slas.setdefault(timedelta(seconds=sla) if isinstance(sla, int | float) else sla, []).append(task.task_id)
+    alerts = (alert.to_spec(position) for position, alert in enumerate(dag.deadline or ()))
+    return (*alerts, *(DeadlineSpec(interval=sla, task_ids=tuple(ids)) for sla, ids in slas.items()))
 
 
 def _doc(dag: DAG) -> str | None:

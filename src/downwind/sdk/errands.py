@@ -7,12 +7,16 @@ from contextlib import nullcontext, suppress
 from typing import Any
 
 from downwind.core.errands import (
+    DeadlineMissed,
     FindSecret,
     InferInterval,
     Job,
     ListPlugins,
+    MapKeys,
+    PlaceDeadline,
     PlanRuns,
     RunCallback,
+    SendEmail,
     TaskCallback,
     TestConnection,
 )
@@ -40,6 +44,8 @@ def perform(dag: Any, job: Job) -> object:
                 return plan_runs(dag.timetable, job.last, job.bounds, job.limit)
             case InferInterval():
                 return infer_interval(dag.timetable, job.moment)
+            case MapKeys():
+                return dag.timetable.routes(job.events)
             case TestConnection():
                 return _test_connection(job.conn_id)
             case FindSecret():
@@ -50,6 +56,14 @@ def perform(dag: Any, job: Job) -> object:
                 _task_callback(dag, job)
             case RunCallback():
                 _run_callback(dag, job)
+            case DeadlineMissed() | PlaceDeadline():
+                from downwind.sdk import misses
+
+                return misses.perform(dag, job)
+            case SendEmail():
+                from downwind.sdk.email import send_email
+
+                send_email(job.to, job.subject, job.html)
     return None
 
 

@@ -115,19 +115,22 @@ def add_event(tx: Transaction, event: AssetEvent, receipt: str | None) -> bool:
     return True
 
 
-def deliver(tx: Transaction, event: AssetEvent) -> list[str]:
-    """Owe an event to each active DAG that is scheduled on it, and return their ids."""
+def listeners(tx: Transaction, event: AssetEvent) -> dict[str, int]:
+    """The active DAGs that are scheduled on an event, each with its version."""
     name, uri = asset_links.c.name, asset_links.c.uri
     concerned = or_(
         and_(name == event.asset.name, or_(uri.is_(None), uri == event.asset.uri)),
         and_(name.is_(None), uri == event.asset.uri),
         asset_links.c.alias.in_(event.aliases),
     )
-    query = select(dags.c.dag_id).join_from(asset_links, dags).where(asset_links.c.role == "schedule", concerned)
+    query = select(dags.c.dag_id, dags.c.version_id).join_from(asset_links, dags)
+    query = query.where(asset_links.c.role == "schedule", concerned)
     # A DAG whose file is broken for the moment loses no event. One that is paused or gone is owed none.
-    dag_ids = list(tx.execute(query.where(~dags.c.is_paused, dags.c.is_owned).distinct()).scalars())
+    return {row.dag_id: row.version_id for row in tx.execute(query.where(~dags.c.is_paused, dags.c.is_owned))}
+
+
+def owe(tx: Transaction, event: AssetEvent, dag_ids: list[str]) -> None:
     tx.execute_each(insert(asset_deliveries), [{"event_id": event.id, "dag_id": dag_id} for dag_id in dag_ids])
-    return dag_ids
 
 
 def owed(tx: Transaction, dag_id: str) -> list[AssetEvent]:

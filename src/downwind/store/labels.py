@@ -7,6 +7,7 @@ from typing import Literal
 
 from sqlalchemy import Select, delete, insert, select
 
+from downwind.core.partitions.keys import AtRuntime, ByAssets, ByClock
 from downwind.core.schedules import Continuous, Custom, Dates, Every, Intervals, Never, Once, SeveralTicks, Ticks
 from downwind.core.spec import DagSpec
 from downwind.store.database import Transaction
@@ -67,6 +68,10 @@ def granted(tx: Transaction, grants: Collection[str]) -> frozenset[str]:
 def _timetable(spec: DagSpec) -> str:
     """The name of the class that Airflow would have."""
     schedule = spec.schedule
+    if isinstance(spec.partitioning, ByAssets | ByClock):
+        return "PartitionedAssetTimetable" if spec.asset_condition else "CronPartitionTimetable"
+    if isinstance(spec.partitioning, AtRuntime) and isinstance(schedule, Never):
+        return "PartitionedAtRuntime"
     if spec.asset_condition:
         return "AssetTriggeredTimetable" if isinstance(schedule, Never) else "AssetOrTimeSchedule"
     if isinstance(schedule, Ticks | Intervals):

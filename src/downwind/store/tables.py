@@ -6,8 +6,11 @@ from typing import Any
 
 from sqlalchemy import Boolean, CheckConstraint, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text, text
 
+from downwind.core.alerts import Alert
+from downwind.core.deadlines import DeadlineSpec
 from downwind.core.errands import Job
 from downwind.core.human_input import Answer, Question
+from downwind.core.partitions.keys import Target
 from downwind.core.schedules import Interval
 from downwind.core.state_stores import Writer
 from downwind.store.columns import Id, Json, Moment, Name, Prose
@@ -167,6 +170,8 @@ runs = _table(
     Column("backfill_id", Id),
     _needed("clear_number", Integer),
     Column("only_tasks", Json(tuple[str, ...])),
+    Column("partition_key", Name),
+    Column("partition_date", Moment),
     Index(None, "dag_id", "run_id", unique=True),
     Index(None, "dag_id", "logical_date", unique=True),
     Index(None, "dag_id", "run_after"),
@@ -236,6 +241,29 @@ errands = _table(
     Column("answer", Text),
 )
 
+deadlines = _table(
+    "deadlines",
+    Column("deadline_id", Name, primary_key=True),
+    _owner("run", "runs.id", index=True),
+    _needed("version_id", Id),
+    _needed("spec", Json(DeadlineSpec)),
+    Column("due_at", Moment),
+    _needed("missed", Boolean),
+    _needed("created_at", Moment),
+    _needed("updated_at", Moment),
+    Index(None, "missed", "due_at"),
+)
+
+alerts = _table(
+    "alerts",  # A row for each destination that has yet to get it.
+    _id(),
+    _needed("destination", Integer, index=True),
+    _needed("alert", Json(Alert)),
+    _needed("at", Moment),
+)
+
+alerted = _table("alerted", Column("trouble", Name, primary_key=True))
+
 assets = _table(
     "assets",
     _id(),
@@ -270,6 +298,8 @@ asset_events = _table(
     _needed("aliases", Json(tuple[str, ...])),
     *(Column(name, Name) for name in ("source_dag_id", "source_run_id", "source_task_id")),
     _needed("source_map_index", Integer),
+    Column("partition_key", Name),
+    Column("partition_date", Moment),
     Column("receipt", Text, unique=True),
 )
 
@@ -277,8 +307,11 @@ asset_deliveries = _table(
     "asset_deliveries",  # An event that a DAG is owed. Giving it a run consumes it, once and for all.
     _owner("event_id", "asset_events.id", primary_key=True),
     _owner("dag_id", "dags.dag_id", primary_key=True),
+    Column("partition_key", Name, primary_key=True, server_default=""),  # Empty unless it was mapped to partitions.
+    Column("target", Json(Target)),
+    Column("mappers", Text),  # A digest of those that mapped it.
     Column("run", Id, ForeignKey("runs.id", ondelete="CASCADE"), index=True),
-    Index(None, "dag_id", "run"),
+    Index(None, "dag_id", "run", "partition_key"),
 )
 
 task_state = _table(

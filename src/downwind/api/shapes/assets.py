@@ -128,6 +128,7 @@ def events(tx: Transaction, found: Sequence[AssetEvent]) -> list[AssetEventRespo
             source_map_index=event.source_map_index,
             created_dagruns=[_run(run) for run in consumers[event.id]],
             timestamp=event.timestamp,
+            partition_key=event.partition_key,
         )
         for event in found
     ]
@@ -159,4 +160,5 @@ def _run(run: RunRecord) -> DagRunAssetReference:
         state=run.state,
         data_interval_start=run.data_interval_start,
         data_interval_end=run.data_interval_end,
+        partition_key=run.partition_key,
     )

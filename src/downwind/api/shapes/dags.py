@@ -13,6 +13,7 @@ from msgspec import UNSET, Struct
 from downwind.actions.masking import masked
 from downwind.api.shapes.versions import DagVersionResponse, versions
 from downwind.core.assets import AliasSpec, AllOf, AssetRef, AssetSpec, Condition
+from downwind.core.partitions.keys import AtRuntime, ByAssets, ByClock
 from downwind.core.schedules import Continuous, Custom, Dates, Never, Once
 from downwind.core.spec import DagSpec, ParamSpec
 from downwind.store import assets, dags, labels
@@ -138,6 +139,8 @@ def _fields(tx: Transaction, row: DagRow) -> dict[str, Any]:
     spec = dags.graph(tx, record.version_id).spec
     name, is_periodic = spec.display_name or spec.dag_id, not isinstance(spec.schedule, Never | Once | Continuous)
     summary, description = _timetable(spec)
+    is_partitioned = isinstance(spec.partitioning, ByAssets | ByClock)
+    next_start, next_end = (None, None) if is_partitioned else (record.next_start, record.next_end)
     return {
         "dag_id": spec.dag_id,
         "dag_display_name": name,
@@ -151,6 +154,7 @@ def _fields(tx: Transaction, row: DagRow) -> dict[str, Any]:
         "timetable_summary": summary,
         "timetable_description": description,
         "timetable_periodic": is_periodic,
+        "timetable_partitioned": is_partitioned,
         "tags": [DagTagResponse(tag, spec.dag_id, name) for tag in sorted(spec.tags)],
         "max_active_tasks": spec.max_active_tasks,
         "max_active_runs": spec.max_active_runs,
@@ -159,9 +163,9 @@ def _fields(tx: Transaction, row: DagRow) -> dict[str, Any]:
             task.max_active_tis_per_dag is not None or task.max_active_tis_per_dagrun is not None for task in spec.tasks
         ),
         "has_import_errors": row.has_import_errors,
-        "next_dagrun_logical_date": record.next_start,
-        "next_dagrun_data_interval_start": record.next_start,
-        "next_dagrun_data_interval_end": record.next_end,
+        "next_dagrun_logical_date": next_start,
+        "next_dagrun_data_interval_start": next_start,
+        "next_dagrun_data_interval_end": next_end,
         "next_dagrun_run_after": record.next_run_after,
         "allowed_run_types": spec.allowed_run_types,
         "owners": labels.owners(spec),
@@ -180,6 +184,10 @@ def _iso_duration(span: timedelta) -> str:
 def _timetable(spec: DagSpec) -> tuple[str | None, str | None]:
     schedule = spec.schedule
     summary = schedule.summary()
+    if isinstance(spec.partitioning, ByAssets):
+        return "Partitioned Asset", "Triggered by assets"
+    if isinstance(spec.partitioning, AtRuntime) and isinstance(schedule, Never):
+        return "PartitionedAtRuntime", "Never, partition key(s) set at runtime"
     if spec.asset_condition:
         return (
             (f"Asset or {summary}", f"Triggered by assets or {summary}")

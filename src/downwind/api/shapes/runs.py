@@ -93,6 +93,8 @@ def runs(tx: Transaction, records: Sequence[RunRecord]) -> list[DAGRunResponse]:
             triggering_user_name=record.triggering_user,
             conf=record.conf,
             note=record.note,
+            partition_key=record.partition_key,
+            partition_date=record.partition_date,
             dag_versions=[known[one] for one in sorted({record.version_id, *used.get(record.id, ())})],
             dag_display_name=known[record.version_id].dag_display_name,
         )

@@ -10,7 +10,7 @@ from msgspec import Struct
 from downwind.actions import access, assets, lookup
 from downwind.actions.access import Can
 from downwind.api.calls import Call
-from downwind.api.inputs import Body, Int, Text, Unsupported, When
+from downwind.api.inputs import Body, Int, Name, Team, Text, When
 from downwind.api.routing import Routes
 from downwind.api.shapes import assets as shapes
 from downwind.api.shapes.assets import AssetAliasResponse, AssetEventResponse, AssetResponse
@@ -34,8 +34,12 @@ _OF_BOTH = "/dags/{dag_id}/assets/{asset_id}/queuedEvents"
 class CreateAssetEventsBody(Body):
     asset_id: Int
     extra: dict[str, Any] | None = None
-    partition_key: Unsupported | None = None
-    access_control: Unsupported | None = None
+    partition_key: Name | None = None
+    access_control: Team | None = None
+
+    def __post_init__(self) -> None:
+        if self.partition_key and self.partition_key.isspace():
+            raise ValueError("partition_key must not be blank")
 
 
 class AssetCollectionResponse(Struct):
@@ -106,7 +110,8 @@ def get_asset_events(call: Call, wanted: Wanted) -> AssetEventCollectionResponse
 def create_asset_event(call: Call, body: CreateAssetEventsBody) -> AssetEventResponse:
     asset = _asset(call, body.asset_id)
     extra = (body.extra or {}) | {"from_rest_api": True}
-    event = assets.record_event(call.tx, AssetUpdate(AssetRef(asset.name, asset.uri), extra))
+    update = AssetUpdate(AssetRef(asset.name, asset.uri), extra, partition_key=body.partition_key)
+    event = assets.record_event(call.tx, update)
     assert event
     return shapes.events(call.tx, [event])[0]
 

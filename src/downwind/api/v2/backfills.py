@@ -10,7 +10,7 @@ from msgspec import Struct
 from downwind.actions import backfills
 from downwind.actions.access import Can
 from downwind.api.calls import Call
-from downwind.api.inputs import Body, Int, Text, Texts, When
+from downwind.api.inputs import AsWritten, Body, Int, Text, Texts
 from downwind.api.routing import Routes
 from downwind.core.errors import NotFound
 from downwind.store import backfills as stored
@@ -26,8 +26,8 @@ _ONE = "/backfills/{backfill_id}"
 
 class BackfillPostBody(Body):
     dag_id: Text
-    from_date: When
-    to_date: When
+    from_date: AsWritten
+    to_date: AsWritten
     run_backwards: bool = False
     dag_run_conf: dict[str, Any] | None = None
     reprocess_behavior: Reprocess = "none"
@@ -72,7 +72,7 @@ class BackfillCollectionResponse(Struct):
 
 
 class DryRunBackfillResponse(Struct):
-    logical_date: datetime
+    logical_date: datetime | None
     partition_key: str | None = None
     partition_date: datetime | None = None
 
@@ -134,7 +134,13 @@ def create_backfill(call: Call, body: BackfillPostBody) -> BackfillResponse:
 def create_backfill_dry_run(call: Call, body: BackfillPostBody) -> DryRunBackfillCollectionResponse:
     """The dates that would be run."""
     steps = backfills.preview(call.database, body.record(call))
-    dates = [DryRunBackfillResponse(step.plan.interval.start) for step in steps if step.action in ("create", "rerun")]
+    dates = [
+        DryRunBackfillResponse(None, step.partition_key, step.plan.run_after)
+        if step.partition_key
+        else DryRunBackfillResponse(step.plan.interval.start)
+        for step in steps
+        if step.action in ("create", "rerun")
+    ]
     return DryRunBackfillCollectionResponse(dates, len(dates))
 
 

@@ -6,15 +6,16 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from downwind.actions import edits, lookup, reruns
+from downwind.actions import edits, lookup, partitions, reruns
 from downwind.actions.access import Can
 from downwind.actions.reruns import Selection
 from downwind.api.calls import Call
-from downwind.api.inputs import Body, Int, Note, Text, Unsupported, When
+from downwind.api.inputs import AsWritten, Body, Int, Note, Text, When
 from downwind.api.routing import Routes
 from downwind.api.shapes import runs as run_shapes
 from downwind.api.shapes.instances import TaskInstanceCollectionResponse, collection
 from downwind.api.shapes.runs import DAGRunCollectionResponse, DAGRunResponse
+from downwind.api.v2.partitions import check_choice
 from downwind.api.v2.runs import RUN, BulkDAGRunBody, named_dag
 from downwind.core.asks import RunInstances
 from downwind.store import dags, instances
@@ -106,10 +107,19 @@ class DAGRunClearBody(_ClearBody):
 
 
 class BulkDAGRunClearBody(DAGRunClearBody, kw_only=True):
-    dag_runs: Annotated[list[BulkDAGRunBody], Meta(min_length=1)]
-    partition_key: Unsupported | None = None
-    partition_date_start: Unsupported | None = None
-    partition_date_end: Unsupported | None = None
+    dag_runs: tuple[BulkDAGRunBody, ...] = ()
+    partition_key: Text | None = None
+    partition_date_start: AsWritten | None = None
+    partition_date_end: AsWritten | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice(self.choice)
+
+    @property
+    def choice(self) -> partitions.Choice:
+        first = self.dag_runs[0].dag_run_id if self.dag_runs else None
+        return partitions.Choice(first, self.partition_key, self.partition_date_start, self.partition_date_end)
 
 
 def _cause(call: Call) -> str:
@@ -141,6 +151,9 @@ def clear_dag_runs(
 ) -> TaskInstanceCollectionResponse | DAGRunCollectionResponse:
     call.reads = body.dry_run
     named = dict.fromkeys((named_dag(call, dag_id, one.dag_id), one.dag_run_id) for one in body.dag_runs)
+    if not named:
+        chosen = partitions.chosen(call.tx, named_dag(call, dag_id, None), body.choice)
+        named = dict.fromkeys((run.dag_id, run.run_id) for run in chosen)
     cleared = [one for run in named for one in body.apply(call, *run)]
     if body.dry_run:
         return collection(call.tx, cleared)

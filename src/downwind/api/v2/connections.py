@@ -11,7 +11,7 @@ from downwind.actions import connections
 from downwind.actions.access import Can
 from downwind.api.bulk import Bulk, BulkBody, BulkResponse
 from downwind.api.calls import Call
-from downwind.api.inputs import Body, Int, Mask, Text, Unsupported
+from downwind.api.inputs import Body, Int, Mask, Team, Text
 from downwind.api.routing import Routes
 from downwind.core.errors import Invalid
 from downwind.core.records import ConnectionRecord
@@ -34,7 +34,7 @@ class ConnectionBody(Body):
     port: Int | UnsetType | None = UNSET
     password: _Optional = UNSET
     extra: _Optional = UNSET
-    team_name: Unsupported | None = None
+    team_name: Team | None = None
 
     def __post_init__(self) -> None:
         if self.extra == "":

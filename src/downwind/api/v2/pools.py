@@ -11,7 +11,7 @@ from downwind.actions import pools
 from downwind.actions.access import Can
 from downwind.api.bulk import Bulk, BulkBody, BulkResponse
 from downwind.api.calls import Call
-from downwind.api.inputs import Body, Mask, Name, Text, Unsupported
+from downwind.api.inputs import Body, Mask, Name, Team, Text
 from downwind.api.routing import Routes
 from downwind.core.errors import Invalid
 from downwind.core.records import PoolRecord
@@ -28,7 +28,7 @@ _ONE = "/pools/{pool_name:path}"
 class _PoolFields(Body):
     description: Text | UnsetType | None = UNSET
     include_deferred: bool | None = None
-    team_name: Unsupported | None = None
+    team_name: Team | None = None
 
     def fields(self, update_mask: Mask = None) -> dict[str, Any]:
         given = self.given(update_mask)

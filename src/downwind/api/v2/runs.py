@@ -14,10 +14,11 @@ from downwind.actions.access import Can
 from downwind.api.batches import BatchBody
 from downwind.api.bulk import Bulk, BulkBody, BulkResponse
 from downwind.api.calls import Call
-from downwind.api.inputs import Body, Mask, Note, Text, Texts, Unsupported, When
+from downwind.api.inputs import Body, Mask, Note, Text, Texts, When
 from downwind.api.routing import EVERY, Routes
 from downwind.api.shapes import runs as shapes
 from downwind.api.shapes.runs import DAGRunCollectionResponse, DAGRunResponse
+from downwind.api.v2.partitions import bound_partition_days
 from downwind.core import wire
 from downwind.core.errors import Invalid, NotFound
 from downwind.core.records import RunRecord
@@ -40,7 +41,7 @@ class RunBody(Body):
     run_after: When | None = None
     conf: dict[str, Any] | None = None
     note: Note | None = None
-    partition_key: Unsupported | None = None
+    partition_key: Text | None = None
 
     def __post_init__(self) -> None:
         start, end = self.data_interval_start, self.data_interval_end
@@ -62,6 +63,7 @@ class RunBody(Body):
             interval=Interval(start, end) if start and end else None,
             conf=self.conf or {},
             note=self.note,
+            partition_key=self.partition_key,
         )
         record = runs.trigger(call.tx, wanted)
         call.run_id = record.run_id
@@ -103,6 +105,7 @@ def named_dag(call: Call, in_address: str, in_entity: str | None, permission: Ca
 def _page(call: Call, dag_id: str, wanted: Wanted) -> DAGRunCollectionResponse:
     if dag_id != EVERY:
         wanted.filters["dag_id"] = lookup.dag(call.tx, dag_id).dag_id
+    bound_partition_days(call, dag_id, wanted)
     page = RUNS.page(call.tx, wanted)
     paging = shapes.paging(page, by_cursor=wanted.cursor is not None)
     return DAGRunCollectionResponse(dag_runs=shapes.runs(call.tx, page.rows), **paging)

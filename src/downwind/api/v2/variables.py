@@ -11,7 +11,7 @@ from downwind.actions import variables
 from downwind.actions.access import Can
 from downwind.api.bulk import Bulk, BulkBody, BulkResponse
 from downwind.api.calls import Call
-from downwind.api.inputs import Body, Malformed, Mask, Name, Text, Unsupported
+from downwind.api.inputs import Body, Malformed, Mask, Name, Team, Text
 from downwind.api.routing import Routes
 from downwind.core.errors import Invalid
 from downwind.core.records import VariableRecord
@@ -28,7 +28,7 @@ class VariableBody(Body):
     value: Any = UNSET
     """Anything but text is kept as JSON."""
     description: Text | UnsetType | None = UNSET
-    team_name: Unsupported | None = None
+    team_name: Team | None = None
 
     def __post_init__(self) -> None:
         if self.value is not UNSET and not isinstance(self.value, str):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -10,20 +11,24 @@ from msgspec.structs import replace
 from downwind.actions import lookup, outlook, questions
 from downwind.cli import flags, home, output, survey
 from downwind.core.errands import PlanRuns
+from downwind.core.planning import planned_run
+from downwind.core.records import RunRecord
 from downwind.core.schedules import Custom, Plan
+from downwind.core.states import RunType
 from downwind.store import dags
 
 if TYPE_CHECKING:
     from downwind.cli.main import Commands
 
 _FIELDS = ("logical_date", "data_interval.start", "data_interval.end", "run_after")
+_OF_PARTITIONS = ("partition_key", "partition_date")
 
 
 def register(verbs: Commands) -> None:
     parser = flags.command(verbs, "next-execution", run, "print the logical dates of the next runs", "dag_id")
     parser.add_argument("-n", "--num-executions", type=flags.whole(1, 100_000), default=1, metavar="N")
     choice = parser.add_mutually_exclusive_group()
-    choice.add_argument("--field", choices=_FIELDS, default=_FIELDS[0], help="another date to print")
+    choice.add_argument("--field", choices=_FIELDS + _OF_PARTITIONS, default=_FIELDS[0], help="another date to print")
     choice.add_argument("--table", action="store_true", help="print all of each run's dates")
     flags.one_folder(parser)
 
@@ -31,15 +36,24 @@ def register(verbs: Commands) -> None:
 def run(arguments: Namespace) -> None:
     survey.refresh()
     plans = _plans(arguments.dag_id, arguments.num_executions)
-    dates = [(plan.interval.start, plan.interval.start, plan.interval.end, plan.run_after) for plan in plans]
-    rows = [dict(zip(_FIELDS, each, strict=True)) for each in dates]
+    with home.reading() as tx:
+        spec = dags.graph(tx, lookup.dag(tx, arguments.dag_id).version_id).spec
+    rows = [_row(planned_run(spec, plan, RunType.SCHEDULED)) for plan in plans]
     is_short = len(plans) < arguments.num_executions
     if arguments.table:
         output.show(rows, "table")
     else:
-        output.say("\n".join([row[arguments.field].isoformat() for row in rows] + ["None"] * is_short))
+        values = [row.get(arguments.field) for row in rows] + [None] * is_short
+        output.say("\n".join(value.isoformat() if isinstance(value, datetime) else str(value) for value in values))
     if is_short:
         output.note("Its schedule has no more dates.")
+
+
+def _row(run: RunRecord) -> dict[str, object]:
+    if run.partition_key is not None:
+        return {name: getattr(run, name) for name in (*_OF_PARTITIONS, "run_after")}
+    dates = (run.logical_date, run.data_interval_start, run.data_interval_end, run.run_after)
+    return dict(zip(_FIELDS, dates, strict=True))
 
 
 def _plans(dag_id: str, count: int) -> list[Plan]:

@@ -3,19 +3,24 @@
 from downwind.compat.tables.homes import (
     ASSET_ACCESSORS,
     CONF_FUNCTIONS,
+    DEADLINES,
     DECORATING,
     EMAIL,
     EXCEPTIONS,
     HELPERS,
+    KEY_MAPPERS,
     LINEAGE,
     MACROS,
+    PARTITIONED,
     RETRY_POLICIES,
     SETTINGS,
     SKIPPING,
     TABLE_MODELS,
     TASK_DEFAULTS,
+    TIME_MAPPERS,
     TIMEZONE,
     TRIGGERS,
+    WINDOWS,
     XCOM_ARGS,
 )
 
@@ -33,17 +38,29 @@ _CHAINS = "chain chain_linear cross_downstream"
 _INTERVALS = "CronDataIntervalTimetable DeltaDataIntervalTimetable"
 _TICKS = "CronTriggerTimetable DeltaTriggerTimetable MultipleCronTriggerTimetable"
 _SIMPLE = "ContinuousTimetable NullTimetable OnceTimetable"
+_PARTITIONS = f"{KEY_MAPPERS} {TIME_MAPPERS} {WINDOWS} MinimumCount WaitForAll"
+_MAPPER_MODULES = {
+    "allowed_key": "AllowedKeyMapper", "base": "PartitionMapper RollupMapper", "chain": "ChainMapper",
+    "fixed_key": "FixedKeyMapper", "identity": "IdentityMapper", "product": "ProductMapper",
+    "temporal": f"{TIME_MAPPERS} _BaseTemporalMapper=BaseTemporalMapper",
+    "wait_policy": "MinimumCount WaitForAll WaitPolicy", "window": WINDOWS,
+}
 
 MODULES = {
+    "airflow.partition_mappers": _PARTITIONS,
+    **{f"airflow.partition_mappers.{module}": names for module, names in _MAPPER_MODULES.items()},
+    **{f"airflow.sdk.definitions.partition_mappers.{module}": names for module, names in _MAPPER_MODULES.items()},
+
     "airflow": "Asset DAG Dataset XComArg AirflowException __version__=version",
 
     "airflow.sdk": f"""
         {RETRY_POLICIES}
-        NEVER_EXPIRE
+        NEVER_EXPIRE {PARTITIONED} {_PARTITIONS}
         Asset AssetAlias AssetAll AssetAny AssetOrTimeSchedule AssetWatcher BaseAsyncOperator BaseBranchOperator
         BaseHook BaseNotifier BaseOperator BaseOperatorLink BaseSensorOperator BaseXCom BranchMixIn Connection Context
         DAG DagRunState EdgeModifier EventsTimetable Label Metadata ObjectStoragePath Param ParamsDict PokeReturnValue
         ResumableJobMixin SkipMixin TaskGroup TaskInstance TaskInstanceState TriggerRule Variable WeightRule XComArg
+        AsyncCallback DeadlineAlert DeadlineReference SyncCallback
         asset conf dag get_current_context get_parsing_context literal result setup task task_group teardown
         {_CHAINS} {_INTERVALS} {_TICKS} macros=airflow.sdk.execution_time.macros:""",
     "airflow.sdk._shared.configuration.exceptions": "AirflowConfigException",
@@ -74,6 +91,8 @@ MODULES = {
     "airflow.sdk.definitions._internal.templater": """
         FILTERS LiteralValue NativeEnvironment SandboxedEnvironment Templater""",
     "airflow.sdk.definitions._internal.types": "ArgNotSet NOTSET SET_DURING_EXECUTION is_arg_set",
+    "airflow.sdk.definitions.callback": "AsyncCallback Callback SyncCallback",
+    "airflow.sdk.definitions.deadline": f"AsyncCallback SyncCallback {DEADLINES}",
     "airflow.sdk.definitions.asset": """
         Asset AssetAlias AssetAll AssetAny AssetNameRef AssetRef AssetUriRef AssetWatcher BaseAsset Dataset Model""",
     "airflow.sdk.definitions.asset.decorators": "AssetDefinition asset",
@@ -91,11 +110,12 @@ MODULES = {
     "airflow.sdk.definitions.retry_policy": RETRY_POLICIES,
     "airflow.sdk.definitions.taskgroup": "MappedTaskGroup TaskGroup",
     "airflow.sdk.definitions.template": "literal",
-    "airflow.sdk.definitions.timetables.assets": "AssetOrTimeSchedule AssetTriggeredTimetable",
+    "airflow.sdk.definitions.timetables.assets": """
+        AssetOrTimeSchedule AssetTriggeredTimetable PartitionedAssetTimetable PartitionedAtRuntime""",
     "airflow.sdk.definitions.timetables.events": "EventsTimetable",
     "airflow.sdk.definitions.timetables.interval": _INTERVALS,
     "airflow.sdk.definitions.timetables.simple": _SIMPLE,
-    "airflow.sdk.definitions.timetables.trigger": _TICKS,
+    "airflow.sdk.definitions.timetables.trigger": f"{_TICKS} CronPartitionTimetable",
     "airflow.sdk.definitions.variable": "Variable",
     "airflow.sdk.definitions.xcom_arg": XCOM_ARGS,
     "airflow.sdk.exceptions": EXCEPTIONS,
@@ -188,8 +208,10 @@ MODULES = {
     "airflow.timetables.base": "DagRunInfo DataInterval TimeRestriction Timetable",
     "airflow.timetables.events": "EventsTimetable",
     "airflow.timetables.interval": _INTERVALS,
-    "airflow.timetables.simple": f"{_SIMPLE} AssetTriggeredTimetable DatasetTriggeredTimetable=AssetTriggeredTimetable",
-    "airflow.timetables.trigger": _TICKS,
+    "airflow.timetables.simple": f"""
+        {_SIMPLE} AssetTriggeredTimetable DatasetTriggeredTimetable=AssetTriggeredTimetable
+        PartitionedAssetTimetable PartitionedAtRuntime""",
+    "airflow.timetables.trigger": f"{_TICKS} CronPartitionTimetable",
     "airflow.triggers.base": TRIGGERS,
     "airflow.triggers.shared_stream": "AdvanceItem AdvanceOutcome SharedStreamProducer reject_shared_stream_event",
     "airflow.utils.dag_cycle_tester": "check_cycle test_cycle=check_cycle",

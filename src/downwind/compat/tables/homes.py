@@ -1,6 +1,12 @@
 """Where each object lives under `downwind`. The other tables name objects, and only this one says where they are."""
 
 # fmt: off
+PARTITIONED = "CronPartitionTimetable PartitionedAssetTimetable PartitionedAtRuntime"
+KEY_MAPPERS = "AllowedKeyMapper ChainMapper FixedKeyMapper IdentityMapper PartitionMapper ProductMapper RollupMapper"
+TIME_MAPPERS = """
+    FanOutMapper StartOfDayMapper StartOfHourMapper StartOfMonthMapper StartOfQuarterMapper StartOfWeekMapper
+    StartOfYearMapper"""
+WINDOWS = "DayWindow HourWindow MonthWindow QuarterWindow SegmentWindow WeekWindow Window YearWindow"
 EXCEPTIONS = """
     AirflowBadRequest AirflowClusterPolicyError AirflowClusterPolicySkipDag AirflowClusterPolicyViolation
     AirflowConfigException AirflowContextDeprecationWarning AirflowDagCycleException AirflowDagDuplicatedIdException
@@ -43,6 +49,10 @@ HELPERS = """
 TABLE_MODELS = """
     Base DagModel DagPickle DagTag DagWarning ID_LEN Job Log Pool RenderedTaskInstanceFields SlaMiss TaskFail
     TaskReschedule Trigger clear_task_instances
+"""
+DEADLINES = """
+    AverageRuntimeDeadline BaseDeadlineReference DagRunLogicalDateDeadline DagRunQueuedAtDeadline DeadlineAlert
+    DeadlineReference FixedDatetimeDeadline VariableInterval deadline_reference
 """
 LINEAGE = "HookLineage HookLineageCollector HookLineageReader NoOpCollector get_hook_lineage_collector"
 CONF_FUNCTIONS = "get getboolean getfloat getint getsection has_option get_airflow_home"
@@ -98,6 +108,7 @@ HOMES = {
     "sdk.macros": MACROS,
     "sdk.mapping": "MappedOperator OperatorPartial",
     "sdk.masking": "mask_secret redact should_hide_value_for_key",
+    "sdk.deadlines": DEADLINES + " AsyncCallback Callback SyncCallback",
     "sdk.node": "DAGNode",
     "sdk.notifier": "BaseNotifier",
     "sdk.notset": "ArgNotSet NOTSET is_arg_set",
@@ -122,6 +133,10 @@ HOMES = {
         AssetOrTimeSchedule AssetTriggeredTimetable ContinuousTimetable CronDataIntervalTimetable CronTriggerTimetable
         DagRunInfo DataInterval DeltaDataIntervalTimetable DeltaTriggerTimetable EventsTimetable
         MultipleCronTriggerTimetable NullTimetable OnceTimetable TimeRestriction Timetable""",
+    "sdk.timetables.partitioned": PARTITIONED,
+    "core.partitions.mappers": KEY_MAPPERS,
+    "core.partitions.temporal": f"{TIME_MAPPERS} BaseTemporalMapper",
+    "core.partitions.windows": f"{WINDOWS} MinimumCount WaitForAll WaitPolicy",
     "sdk.timetables.built_in": "CronMixin",
     "sdk.timezone": TIMEZONE,
     "sdk.triggers": TRIGGERS,

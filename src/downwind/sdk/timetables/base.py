@@ -85,6 +85,7 @@ class Timetable:
     active_runs_limit: int | None = None
     asset_condition: BaseAsset | None = None
     partitioned = False
+    partitioned_at_runtime = False
 
     def next_dagrun_info(
         self, *, last_automated_data_interval: DataInterval | None, restriction: TimeRestriction

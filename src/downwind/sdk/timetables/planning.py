@@ -9,6 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
+from downwind.core.partitions.keys import AtRuntime, Partitioning
 from downwind.core.schedules import Bounds, Custom, Interval, Plan, Schedule
 from downwind.sdk import generation, timezone
 from downwind.sdk.display import name_of, plain
@@ -31,8 +32,11 @@ def _written_by_user(timetable: Timetable) -> dict[str, Any]:
 def schedule_of(timetable: Timetable) -> Schedule:
     own = _written_by_user(timetable)
     name = type(timetable).__name__
-    if timetable.partitioned:
-        raise Unsupported(f"partitioned timetables such as {name}", "Use one whose runs have data intervals.")
+    if timetable.partitioned and (own.keys() & (_PLANNING | _STEPPING) or not hasattr(timetable, "to_partitioning")):
+        raise Unsupported(
+            f"partitioned timetables of your own, such as {name}",
+            "Use CronPartitionTimetable, or set partitioned_at_runtime and name the keys with add_partitions().",
+        )
     if isinstance(timetable, BuiltIn):
         unheard = own.keys() & {"_skip_to_latest", *(() if isinstance(timetable, CronMixin) else _STEPPING)}
         if unheard and "next_dagrun_info" not in own:
@@ -46,6 +50,15 @@ def schedule_of(timetable: Timetable) -> Schedule:
                 else timetable.to_schedule()
             )
     return Custom(str(timetable.summary), str(timetable.description), _fingerprint(timetable, own))
+
+
+def partitioning_of(timetable: Any) -> Partitioning | None:
+    if isinstance(timetable, AssetOrTimeSchedule) and timetable.timetable.partitioned:
+        raise Unsupported("a partitioned timetable within an AssetOrTimeSchedule", "Use two DAGs.")
+    if hasattr(timetable, "to_partitioning"):
+        partitioning: Partitioning = timetable.to_partitioning()
+        return partitioning
+    return AtRuntime() if timetable.partitioned_at_runtime else None
 
 
 def _fingerprint(timetable: Timetable, own: dict[str, Any]) -> str:

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from datetime import date
 
-from sqlalchemy import Text, false, func, or_, select, type_coerce
+from sqlalchemy import Text, func, or_, select, type_coerce
 
 from downwind.core.states import RunState, RunType
 from downwind.store.backfills import BackfillRecord
@@ -69,14 +69,16 @@ RUNS = Listing(
         **f.searched("dag_id", runs.c.dag_id),
         **f.searched("run_id", runs.c.run_id),
         **f.searched("triggering_user_name", runs.c.triggering_user),
-        # No run has a partition.
-        **dict.fromkeys(("partition_key_pattern", "partition_key_prefix_pattern"), f.only("~")),
-        **dict.fromkeys(("partition_date_gte", "partition_date_lte"), f.Filter(date, lambda _: false())),
+        **f.searched("partition_key", runs.c.partition_key),
+        # The caller turns each day into a moment, by the DAG's time zone.
+        "partition_date_gte": f.Filter(date, lambda moment: runs.c.partition_date >= moment),
+        "partition_date_lte": f.Filter(date, lambda moment: runs.c.partition_date <= moment),
     },
     orders={
         **{name: runs.c[name] for name in ("id", "state", "dag_id", "run_id", "logical_date", "run_after")},
         **{name: runs.c[name] for name in ("start_date", "end_date", "data_interval_start", "data_interval_end")},
         "dag_run_id": runs.c.run_id,
+        "partition_date": runs.c.partition_date,
         "updated_at": _UPDATED,
         "duration": _DURATION,
         "conf": _CONF,

@@ -13,6 +13,22 @@ _MOMENT = sa.DateTime(timezone=True).with_variant(sa.BigInteger(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "alerted",
+        sa.Column("trouble", _NAME, nullable=False),
+        sa.PrimaryKeyConstraint("trouble", name="alerted_pk"),
+        sqlite_autoincrement=False,
+    )
+    op.create_table(
+        "alerts",
+        sa.Column("id", _ID, nullable=False),
+        sa.Column("destination", sa.Integer(), nullable=False),
+        sa.Column("alert", sa.Text(), nullable=False),
+        sa.Column("at", _MOMENT, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="alerts_pk"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("alerts_by_destination", "alerts", ["destination"])
+    op.create_table(
         "asset_aliases",
         sa.Column("id", _ID, nullable=False),
         sa.Column("name", _NAME, nullable=False),
@@ -217,6 +233,8 @@ def upgrade() -> None:
         sa.Column("source_run_id", _NAME),
         sa.Column("source_task_id", _NAME),
         sa.Column("source_map_index", sa.Integer(), nullable=False),
+        sa.Column("partition_key", _NAME),
+        sa.Column("partition_date", _MOMENT),
         sa.Column("receipt", sa.Text()),
         sa.ForeignKeyConstraint(["asset_id"], ["assets.id"], name="asset_events_asset_id_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name="asset_events_pk"),
@@ -341,6 +359,8 @@ def upgrade() -> None:
         sa.Column("backfill_id", _ID),
         sa.Column("clear_number", sa.Integer(), nullable=False),
         sa.Column("only_tasks", sa.Text()),
+        sa.Column("partition_key", _NAME),
+        sa.Column("partition_date", _MOMENT),
         sa.CheckConstraint("(state IN ('success', 'failed')) = (end_date IS NOT NULL)", name="runs_ended_when_final"),
         sa.ForeignKeyConstraint(["dag_id"], ["dags.dag_id"], name="runs_dag_id_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name="runs_pk"),
@@ -360,17 +380,38 @@ def upgrade() -> None:
         "asset_deliveries",
         sa.Column("event_id", _ID, nullable=False),
         sa.Column("dag_id", _NAME, nullable=False),
+        sa.Column("partition_key", _NAME, server_default="", nullable=False),
+        sa.Column("target", sa.Text()),
+        sa.Column("mappers", sa.Text()),
         sa.Column("run", _ID),
         sa.ForeignKeyConstraint(["dag_id"], ["dags.dag_id"], name="asset_deliveries_dag_id_fk", ondelete="CASCADE"),
         sa.ForeignKeyConstraint(
             ["event_id"], ["asset_events.id"], name="asset_deliveries_event_id_fk", ondelete="CASCADE"
         ),
         sa.ForeignKeyConstraint(["run"], ["runs.id"], name="asset_deliveries_run_fk", ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("event_id", "dag_id", name="asset_deliveries_pk"),
+        sa.PrimaryKeyConstraint("event_id", "dag_id", "partition_key", name="asset_deliveries_pk"),
         sqlite_autoincrement=False,
     )
-    op.create_index("asset_deliveries_by_dag_id_run", "asset_deliveries", ["dag_id", "run"])
+    op.create_index(
+        "asset_deliveries_by_dag_id_run_partition_key", "asset_deliveries", ["dag_id", "run", "partition_key"]
+    )
     op.create_index("asset_deliveries_by_run", "asset_deliveries", ["run"])
+    op.create_table(
+        "deadlines",
+        sa.Column("deadline_id", _NAME, nullable=False),
+        sa.Column("run", _ID, nullable=False),
+        sa.Column("version_id", _ID, nullable=False),
+        sa.Column("spec", sa.Text(), nullable=False),
+        sa.Column("due_at", _MOMENT),
+        sa.Column("missed", sa.Boolean(), nullable=False),
+        sa.Column("created_at", _MOMENT, nullable=False),
+        sa.Column("updated_at", _MOMENT, nullable=False),
+        sa.ForeignKeyConstraint(["run"], ["runs.id"], name="deadlines_run_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("deadline_id", name="deadlines_pk"),
+        sqlite_autoincrement=False,
+    )
+    op.create_index("deadlines_by_missed_due_at", "deadlines", ["missed", "due_at"])
+    op.create_index("deadlines_by_run", "deadlines", ["run"])
     op.create_table(
         "input_requests",
         sa.Column("run", _ID, nullable=False),
