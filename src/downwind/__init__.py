@@ -10,6 +10,7 @@ _NAMES = {
     "connection": "Connection",
     "context": "Context get_current_context",
     "dag": "DAG",
+    "deadlines": "AsyncCallback DeadlineAlert DeadlineReference SyncCallback",
     "decorators": "asset dag result setup task task_group teardown",
     "edges": "Label chain chain_linear cross_downstream",
     "groups": "TaskGroup",

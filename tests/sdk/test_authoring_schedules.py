@@ -15,7 +15,6 @@ from downwind.sdk import config, timetables
 from downwind.sdk.assets import Dataset
 from downwind.sdk.describe import describe
 from downwind.sdk.exceptions import AirflowTimetableInvalid
-from downwind.sdk.refusals import Unsupported
 from downwind.sdk.timetables import CronDataIntervalTimetable, DagRunInfo, Timetable, plan_runs
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -116,7 +115,7 @@ def test_only_airflow_2_looks_past_a_naive_start_date_for_a_zone(spelling, zone)
         ({"schedule": "@daily", "catchup": True}, ValueError, "start_date is required"),
         ({"schedule": "@daily", "params": {"p": Param(type="string")}}, ValueError, "param p"),
         ({"schedule": "@daily", "allowed_run_types": ["manual"]}, ValueError, "SCHEDULED"),
-        ({"deadline": object()}, Unsupported, "deadline"),
+        ({"deadline": object()}, ValueError, "must be a DeadlineAlert"),
     ],
 )
 def test_bad_schedules_are_refused(arguments, error, words):

@@ -16,7 +16,7 @@ from downwind.core.assets import TriggerSpec
 from downwind.core.errands import Job
 from downwind.core.errors import Conflict, Invalid, NotFound, Refused
 from downwind.core.outcomes import Outcome, TriggerOutcome
-from downwind.core.records import Error, Instance, RunRecord
+from downwind.core.records import Error, Instance, RunRecord, Usage
 from downwind.core.spec import DagSpec
 
 NULL = Raw(b"null")
@@ -120,6 +120,8 @@ class Progress(_Message):
     pid: int | None = None
     rendered_fields: dict[str, Any] | None = None
     rendered_map_index: str | None = None
+    usage: Usage | None = None
+    """Given once, in `Ended`."""
 
 
 class Ended(_Message):

@@ -71,6 +71,8 @@ def time_left(run: Run, instance: Instance, now: datetime) -> timedelta | None:
 def note(run: Run, instance: Instance, progress: Progress) -> None:
     instance.hostname = progress.hostname or instance.hostname
     instance.pid = progress.pid or instance.pid
+    if progress.usage:
+        instance.usage = progress.usage.after(instance.usage)
     instance.rendered_map_index = progress.rendered_map_index or instance.rendered_map_index
     run.journal.changed[run.key(instance)] = instance
     if progress.rendered_fields is not None:
@@ -130,7 +132,7 @@ def come_due(run: Run, instance: Instance, now: datetime) -> None:
     if instance.state is TaskState.UP_FOR_RETRY:
         _archive(run, instance)
         instance.queued_at = instance.start_date = instance.end_date = None
-        instance.reschedules = 0
+        instance.reschedules, instance.usage = 0, None
         run.place(instance)
         schedule(run, instance, "its retry is due", now)
     elif instance.deferral:
@@ -165,6 +167,7 @@ def reset(run: Run, instance: Instance, cause: str, now: datetime) -> None:
 _OF_A_TRY = (
     *("launch_id", "worker_id", "scheduled_at", "queued_at", "start_date", "end_date", "due_at", "first_poke_at"),
     *("reschedules", "watch", "deferral", "length", "skips", "error", "hostname", "pid", "rendered_map_index"),
+    "usage",
 )
 
 

@@ -8,6 +8,7 @@ from collections import defaultdict
 from downwind.actions import boards
 from downwind.core.messages import Reparse
 from downwind.core.states import RunState
+from downwind.scheduler.deadlines import Deadlines
 from downwind.scheduler.errands import Errands
 from downwind.scheduler.news import News
 from downwind.scheduler.planner import Planner
@@ -29,6 +30,7 @@ class Cache:
         self.board = boards.load(tx, new_id=lambda: os.urandom(8).hex())
         self.orders = self.board.orders
         self.news = News(self.board, tx.now)
+        self.deadlines = Deadlines(tx)
         self.watchers = Watchers(self.orders)
         self.errands = Errands(self.orders)
         self.timetables = Timetables(self.errands.send)
@@ -48,6 +50,8 @@ class Cache:
             changed[kind].append(subject)
         if changed["pools"]:
             self.board.admission.set_pools(pools.every(tx))
+        if changed["deadlines"]:
+            self.deadlines.reload(tx)
         if changed["errands"]:
             self.errands.send_stored(tx)
         dags_of_runs = [self._reload_run(tx, int(run)) for run in changed["run"]]

@@ -15,6 +15,7 @@ from secrets import token_hex
 
 from downwind.core.messages import Hello
 from downwind.executors.local import LocalExecutor
+from downwind.scheduler.alerts import alerting
 from downwind.scheduler.turns import Deposed, Scheduler
 from downwind.store import leadership
 from downwind.store.database import Database, Transaction, is_outage
@@ -80,6 +81,7 @@ def _lead(database: Database, fence: int) -> None:
         selectors.DefaultSelector() as selector,
         contextlib.closing(database.listen()) as bell,
         contextlib.closing(LocalExecutor(database.settings.worker_socket, selector)) as executor,
+        alerting(database),
     ):
         selector.register(bell, selectors.EVENT_READ)
         scheduler = Scheduler(database, fence, use_schedules=database.settings.use_job_schedule)

@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 
+from downwind.actions import alerts, deadlines
 from downwind.actions.assets import record_event
 from downwind.core import wire
 from downwind.core.journal import Journal
@@ -44,7 +45,7 @@ class Scheduler:
         if cache.backlog or cache.planner.due or self.board.is_unsettled:
             return datetime.now(UTC)
         times = (self.board.next_due, cache.planner.next_due, cache.news.next_due, self._intake.rest_until)
-        return min(filter(None, times), default=None)
+        return min(filter(None, (*times, cache.deadlines.next_due)), default=None)
 
     def answer_reads(self, reports: Iterable[Report]) -> tuple[list[Order], list[Report]]:
         """Answer what needs no commit, and return the rest for a turn."""
@@ -68,6 +69,7 @@ class Scheduler:
                 intake.apply(tx, event)
             self._advance(tx)
             self._dispatch(tx)
+            cache.deadlines.judge_due(tx)
             if also:
                 also(tx)
             cache.backlog += tx.take_changes()
@@ -107,12 +109,15 @@ class Scheduler:
     def _store(self, tx: Transaction) -> None:
         journal = self.board.journal.take()
         runs.save(tx, journal)
+        deadlines.follow(tx, journal)
         self._cache.news.absorb(journal, tx.now)
         for record, instance, update in journal.asset_updates:
             record_event(tx, update, (record, instance))
         self._hand_out_callbacks(tx, journal)
         while self._failed_runs:
-            self._cache.planner.pause_if_failing(tx, self._failed_runs.pop())
+            failed = self._failed_runs.pop()
+            alerts.about_failure(tx, failed.record)
+            self._cache.planner.pause_if_failing(tx, failed)
 
     def _hand_out_callbacks(self, tx: Transaction, journal: Journal) -> None:
         new = errands.add_callbacks(tx, journal.callbacks, self.board.paths)

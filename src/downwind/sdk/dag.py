@@ -31,6 +31,8 @@ from downwind.sdk.xcom_arg import PlainXComArg
 if TYPE_CHECKING:
     import jinja2
 
+    from downwind.sdk.deadlines import DeadlineAlert
+
 
 class Tags(list[str]):
     """Airflow 2 keeps tags in a list and Airflow 3 in a set. This answers to both."""
@@ -76,7 +78,7 @@ class DAG(ScheduledGraph, DagHistory, LoggingMixin):
         on_success_callback: Callbacks = None,
         on_failure_callback: Callbacks = None,
         sla_miss_callback: Callbacks = None,
-        deadline: object = None,
+        deadline: DeadlineAlert | list[DeadlineAlert] | None = None,
         template_searchpath: str | os.PathLike[str] | Iterable[str] | None = None,
         template_undefined: type[jinja2.Undefined] | None = None,
         user_defined_macros: dict[str, Any] | None = None,
@@ -104,10 +106,6 @@ class DAG(ScheduledGraph, DagHistory, LoggingMixin):
         validate_key(dag_id)
         self.dag_id = dag_id
         self.fileloc = _authors_file()
-        if deadline:
-            raise Unsupported(
-                f"deadline alerts (deadline= on {dag_id!r})", "Use dagrun_timeout= with on_failure_callback=."
-            )
         if not isinstance(default_args or {}, Mapping):
             raise TypeError(f"The default_args of {dag_id!r} must be a dict, not {type(default_args).__name__}.")
         self.default_args = dict(default_args or {})
@@ -138,7 +136,11 @@ class DAG(ScheduledGraph, DagHistory, LoggingMixin):
         self.allowed_run_types = frozenset(map(DagRunType, run_types)) if run_types else None
         self.on_success_callback, self.on_failure_callback = on_success_callback, on_failure_callback
         self.sla_miss_callback = sla_miss_callback
-        self.deadline = None
+        self.deadline: list[DeadlineAlert] | None = None
+        if deadline:
+            from downwind.sdk.deadlines import alerts_from
+
+            self.deadline = alerts_from(deadline)
 
         one_folder = isinstance(template_searchpath, str | os.PathLike)
         self.template_searchpath: Any = [template_searchpath] if one_folder else template_searchpath

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
+from downwind.settings.destinations import destinations
 from downwind.settings.kinds import Setting, count, flag, generation, one_of, optional, pattern, seconds, words
 from downwind.settings.sources import Sources, variable_name
 
@@ -58,6 +59,12 @@ class Settings:
         "2 or 3: whose meaning a DAG gets when it is valid in both. Written on the first start that finds DAGs.")
     stop_grace = Setting("downwind/stop_grace", seconds, "30",
         "Seconds that running tasks get to finish after Ctrl-C or SIGTERM.")
+    alerts = Setting("downwind/alerts", destinations, "",
+        "Where alerts go, between spaces: `https://...` for JSON, `slack+https://...` or `mailto:...`.", secret=True)
+    alert_interval = Setting("downwind/alert_interval", seconds, "60",
+        "The least seconds between two messages to a destination. Alerts that arise meanwhile are sent as one.")
+    alert_after = Setting("downwind/alert_after", seconds, "900",
+        "Seconds before a run that takes far longer than usual raises an alert. 0 is never.")
     xcom_folder = Setting("downwind/xcom_folder", _path, "{home}/.downwind/xcom", "Where XComs over 64 KB are kept.")
 
     dags_folder = Setting("core/dags_folder", _path, "{home}/dags", "Where DAG files are.")
@@ -75,6 +82,7 @@ class Settings:
     max_consecutive_failed_runs = Setting("core/max_consecutive_failed_dag_runs_per_dag", count, "0",
         "A DAG's default `max_consecutive_failed_dag_runs`. 0 never pauses it.")
     paused_at_creation = Setting("core/dags_are_paused_at_creation", flag, "True", "Whether a new DAG starts paused.")
+    check_slas = Setting("core/check_slas", flag, "True", "Whether new runs are held to their tasks' `sla`.")
     max_map_length = Setting("core/max_map_length", count, "1024", "The longest value that a task may be mapped over.")
     import_timeout = Setting("core/dagbag_import_timeout", seconds, "30",
         "Seconds that a DAG file may take to execute. 0 or less is no limit.")

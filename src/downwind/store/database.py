@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from downwind.store.cipher import Cipher
 
 Rows: TypeAlias = "CursorResult[*tuple[Any, ...]]"
-ChangeKind = Literal["dag", "run", "review", "pools", "errands", "variable", "connection", "file"]
+ChangeKind = Literal["dag", "run", "review", "pools", "errands", "deadlines", "variable", "connection", "file"]
 
 _LOCK = select(tables.leadership.c.fence, tables.leadership.c.has_changes).with_for_update()
 

@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Table, bindparam, delete, func, select, up
 
 from downwind.core import wire
 from downwind.core.journal import Journal, Key
-from downwind.core.records import Deferral, Error, Instance, Watch
+from downwind.core.records import Deferral, Error, Instance, Usage, Watch
 from downwind.core.states import TaskState
 from downwind.store.database import Transaction
 from downwind.store.tables import past_tries, task_instances
@@ -32,6 +32,7 @@ class _Details(Struct, omit_defaults=True):
     error: Error | None = None
     hostname: str | None = None
     pid: int | None = None
+    usage: Usage | None = None
 
 
 _MOVING = ("try_number", "version_id", "scheduled_at", "queued_at", "start_date", "end_date", "rendered_map_index")

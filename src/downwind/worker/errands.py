@@ -6,7 +6,7 @@ from collections import deque
 
 from msgspec import Raw
 
-from downwind.core.errands import RunCallback, TaskCallback
+from downwind.core.errands import DeadlineMissed, PlaceDeadline, RunCallback, TaskCallback
 from downwind.core.messages import NULL, Errand, ErrandDone
 from downwind.core.records import Error
 from downwind.worker.logs import LogFile
@@ -70,7 +70,7 @@ class _Trip(DagWork):
         self._log: LogFile | None = None
         if isinstance(job, TaskCallback):
             self._log = LogFile.of_try(logs, job.run, job.instance)
-        elif isinstance(job, RunCallback):
+        elif isinstance(job, RunCallback | DeadlineMissed | PlaceDeadline):
             self._log = LogFile.of_run(logs, job.run)
         self._limit = CALLBACK_LIMIT if self._log else TIMETABLE_LIMIT
         self._timeout = site.loop.timer(self._on_timeout)

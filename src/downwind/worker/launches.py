@@ -14,7 +14,7 @@ from downwind.core import wire
 from downwind.core.errands import TaskCallback
 from downwind.core.messages import Ended, Errand, Launch, Progress, Reply
 from downwind.core.outcomes import Failed, NotBegun, Outcome, Skipped
-from downwind.core.records import Error
+from downwind.core.records import Error, Usage
 from downwind.worker.errands import CALLBACK_LIMIT, Errands
 from downwind.worker.logs import LogFile
 from downwind.worker.processes import Process
@@ -132,12 +132,14 @@ class Attempt(DagWork):
                 outcome = Skipped(self.process.masker.text(reason))
             case _ if self._verdict and self._verdict.type == "AirflowTaskTimeout":
                 outcome = Failed(self._verdict)
-        self._end(outcome)
+        self._end(outcome, finished.usage)
 
-    def _end(self, outcome: Outcome) -> None:
+    def _end(self, outcome: Outcome, usage: Usage | None = None) -> None:
         self.is_over = True
         self._timeout.cancel()
-        ended = Ended(outcome, datetime.now(UTC), self._take_progress())
+        progress = self._take_progress() or Progress()
+        progress.usage = usage
+        ended = Ended(outcome, datetime.now(UTC), progress)
         self.site.link.request(ended, self.launch.id, self._on_recorded)
 
     def _on_recorded(self, reply: Reply) -> None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from msgspec import Raw, Struct
 
 from downwind.core.messages import Errand, Launch, Progress, StartTrigger, StopTrigger
-from downwind.core.records import Error
+from downwind.core.records import Error, Usage
 from downwind.worker.footprint import Footprint
 
 
@@ -130,6 +130,7 @@ class Finished(Call):
 
     outcome: Raw
     waits: bool
+    usage: Usage | None = None
 
 
 class TriggerResult(Call):

@@ -44,6 +44,8 @@ class TaskInstanceHistoryResponse(Struct, kw_only=True):
     queued_when: datetime | None
     scheduled_when: datetime | None
     pid: int | None
+    cpu_seconds: float | None
+    peak_memory_bytes: int | None
     executor: str | None
     executor_config: str = "{}"
     dag_version: DagVersionResponse
@@ -127,6 +129,8 @@ def _try_fields(tx: Transaction, rows: Sequence[InstanceRow]) -> Iterator[dict[s
             "queued_when": one.queued_at,
             "scheduled_when": one.scheduled_at,
             "pid": one.pid,
+            "cpu_seconds": one.usage.cpu_seconds if one.usage else None,
+            "peak_memory_bytes": one.usage.peak_memory if one.usage else None,
             "executor": task.executor,
             "dag_version": version,
         }

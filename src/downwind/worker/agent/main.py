@@ -22,7 +22,7 @@ from downwind.sdk.config import settings
 from downwind.sdk.describe import describe
 from downwind.sdk.failures import error_of
 from downwind.worker import protocol
-from downwind.worker.agent import lifecycle, origins, residue, signs, warming
+from downwind.worker.agent import lifecycle, origins, residue, signs, usage, warming
 from downwind.worker.agent.channel import AgentChannel
 from downwind.worker.agent.hot_pages import HotPages
 from downwind.worker.agent.observer import Observer
@@ -160,7 +160,8 @@ class Agent:
             nonlocal has_errand
             _exit_unless(pid)
             lifecycle.flush()
-            finished = Finished(wire.raw(outcome), waits=task is not None and bool(runner.events_of(task)))
+            waits = task is not None and bool(runner.events_of(task))
+            finished = Finished(wire.raw(outcome), waits=waits, usage=usage.so_far())
             if not finished.waits:
                 self._channel.say(finished)
                 return None
