@@ -241,3 +241,10 @@ def test_a_hook_is_tested_without_a_server_and_without_our_keys(downwind, monkey
     assert failed.status == 1 and "unable to open database file" in failed.out
     ours = {name for name in os.environ if name.startswith(("AIRFLOW", "DOWNWIND"))}
     assert ours.intersection(Path("seen").read_text().split()) == {"DOWNWIND_HOME"}
+
+
+def test_a_broken_line_of_settings_is_named_and_not_shown(downwind):
+    downwind.home.mkdir()
+    (downwind.home / "airflow.cfg").write_text("[core]\nfernet_key hunter2\n")
+    said = downwind.refused("pools", "list")
+    assert "Line 2 of" in said and "hunter2" not in said

@@ -12,12 +12,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy import URL
 
 from downwind.core.errors import Invalid, Unusable
 from downwind.core.spec import Generation
 from downwind.importer.installation import Installation
+from downwind.store.backends import parse_url
 
 Row = dict[str, Any]
 
@@ -72,10 +72,7 @@ def json_object(text: str | bytes | None) -> dict[str, Any]:
 
 @contextmanager
 def opened(airflow: Installation) -> Iterator[Source]:
-    try:
-        url = make_url(airflow.url)
-    except (ArgumentError, ValueError):
-        raise Invalid("Write Airflow's database as postgresql://USER:PASSWORD@HOST/NAME or sqlite:////PATH.") from None
+    url = parse_url(airflow.url, "Write Airflow's database as postgresql://USER:PASSWORD@HOST/NAME or sqlite:////PATH")
     kind = url.get_backend_name()
     if kind not in ("sqlite", "postgresql", "postgres"):
         raise Invalid(

@@ -107,6 +107,8 @@ def _read(path: Path) -> configparser.ConfigParser:
         raise SettingError(f"{path} is not UTF-8 text ({error.reason}). Save it as UTF-8.") from None
     except configparser.MissingSectionHeaderError as error:
         raise SettingError(f"Line {error.lineno} of {path} needs a [section] line above it.") from None
+    except configparser.ParsingError as error:  # Its message quotes the line, which may hold a secret.
+        raise SettingError(f"Line {error.errors[0][0]} of {path} is not of the form `key = value`.") from None
     except configparser.Error as error:
         raise SettingError(f"{path} cannot be read: {error.message}") from None
     return parser

@@ -219,15 +219,23 @@ def for_settings(settings: Settings) -> Backend:
     if settings.database_url is None:
         return Sqlite(settings.state_folder / _FILE)
     remedy = "DOWNWIND_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:////PATH"
-    try:
-        url = make_url(settings.database_url)
-    except (ArgumentError, ValueError):
-        raise StoreError(f"{remedy}.") from None
+    url = parse_url(settings.database_url, remedy)
     if url.get_backend_name() in ("postgresql", "postgres"):
         return Postgres(url)
     if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
         return Sqlite(settings.home / str(url.database))
     raise StoreError(f"{remedy}, not {url.set(query={}).render_as_string(hide_password=True)}.")
+
+
+def parse_url(text: str, remedy: str) -> URL:
+    """A bare `@` ends a password early, and errors would then show the rest of it as the host."""
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        raise StoreError(f"{remedy}.") from None
+    if url.password is not None and "@" in f"{url.host}{url.database}":
+        raise StoreError(f"{remedy}, with %40 for each @ in the password.")
+    return url
 
 
 def _driver(connection: Connection) -> Any:
