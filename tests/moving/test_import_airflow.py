@@ -275,6 +275,16 @@ def test_what_was_done_in_downwind_outlasts_another_import(downwind, airflow):
         assert runs.named(tx, "orders", "first").state == "queued"
 
 
+def test_a_new_key_does_not_keep_a_secret_that_airflow_has_changed_from_coming_over(downwind, airflow):
+    airflow.execute("INSERT INTO variable (key, val, is_encrypted) VALUES ('theirs', 'old', 0), ('ours', 'old', 0)")
+    downwind("import-airflow", airflow.home)
+    downwind("variables", "set", "ours", "mine")
+    downwind("rotate-fernet-key")
+    airflow.execute("UPDATE variable SET val = 'new' WHERE key IN ('theirs', 'ours')")
+    downwind("import-airflow", airflow.home)
+    assert [downwind("variables", "get", key) for key in ("theirs", "ours")] == ["new\n", "mine\n"]
+
+
 def test_an_import_that_was_stopped_starts_no_dag_and_is_finished_by_the_next(downwind, airflow, monkeypatch):
     def fail(tx, rows):
         if any(row["key"] == "when" for row in rows):
@@ -351,6 +361,7 @@ def test_what_is_no_airflow_database_is_refused_by_name(downwind, postgres_url):
         ".": "No Airflow was found",
         "notes.db": "not a database",
         "mysql://u:hunter2@127.0.0.1/airflow": "only SQLite and PostgreSQL",
+        "postgresql://u:p@hunter2@127.0.0.1/airflow": "%40 for each @",
         postgres_url: "lacks Airflow's tables",
         postgres_url.replace("tester@", "nobody:hunter2@"): "cannot be read",
     }.items():

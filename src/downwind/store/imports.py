@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import bindparam, delete, exists, insert, select, union, update
@@ -66,6 +67,16 @@ def is_as_imported(tx: Transaction, kind: Kind, name: str) -> bool | None:
     """None for something that never was imported."""
     remembered = tx.execute(_REMEMBERED, {"kind": kind, "name": name}).scalar()
     return None if remembered is None else bool(remembered == _fingerprint(tx, kind, name))
+
+
+@contextmanager
+def unnoticed(tx: Transaction) -> Iterator[None]:
+    """What is rewritten within this, as under a new key, does not count as changed in Downwind."""
+    every = tx.execute(select(imported.c.kind, imported.c.name)).all()
+    untouched = [(kind, name) for kind, name in every if is_as_imported(tx, kind, name)]
+    yield
+    for kind, name in untouched:
+        remember(tx, kind, name)
 
 
 def _fingerprint(tx: Transaction, kind: Kind, name: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from cryptography.fernet import Fernet
 from sqlalchemy import select, update
 
+from downwind.store import imports
 from downwind.store.database import Database, Transaction
 from downwind.store.keys import replace_secret
 from downwind.store.tables import connections, variables
@@ -22,7 +23,7 @@ def rotate(database: Database) -> int:
         database.cipher.key_file,
         None if database.settings.fernet_key else Fernet.generate_key().decode(),
     )
-    with database.write() as tx:
+    with database.write() as tx, imports.unnoticed(tx):
         secrets = _read_all(tx)  # A wrong key stops us here, before anything has changed.
         if new_key:
             replace_secret(key_file, f"{new_key}\n{key_file.read_text().strip()}")
