@@ -133,12 +133,8 @@ def test_warnings_fail_only_a_strict_check_and_the_homes_variables_are_read(down
     assert (status, found["named.py"]["dags"][0]["dag_id"]) == (1, "from_the_database")
 
 
-def test_an_ascii_locale_is_named_only_where_it_is_in_the_way(downwind, tmp_path, monkeypatch):
-    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
-        monkeypatch.setenv(name, value)
-    status, _, found = check(downwind, write(tmp_path / "plain", {"a.py": "# Clôture\n" + PLAIN.format("a")}))
-    assert (status, found["a.py"]["dags"][0]["dag_id"]) == (0, "a")
-    assert "Set LC_ALL=C.UTF-8" in downwind.apart("check", ".", cwd=write(tmp_path / "été", {"a.py": ""})).err
+def test_a_folder_whose_name_is_not_text_is_refused(downwind, tmp_path):
+    assert "Rename the folder" in downwind.apart("check", ".", cwd=write(tmp_path / "\udce9", {"a.py": ""})).err
 
 
 def test_a_missing_folder_is_an_error(downwind):

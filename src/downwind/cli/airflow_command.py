@@ -59,8 +59,9 @@ def _our_place(folder: Path) -> Path:
 
 def _as_airflow(words: list[str]) -> int:
     """Downwind's commands are Airflow's, so only what a script takes for granted about Airflow is dealt with here."""
-    from downwind.cli.main import main
+    from downwind.cli.main import main, restart_if_ascii
 
+    restart_if_ascii()
     if words == ["version"]:  # Scripts choose their flags by it.
         from downwind.compat.version import version
 

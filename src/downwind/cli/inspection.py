@@ -28,7 +28,7 @@ def inspect(environment: Mapping[str, str]) -> Report:
         if not settings.dags_folder.is_dir():
             raise Invalid(f"There is no folder {settings.dags_folder}. Name the one that holds your DAG files.")
         if any("\udc80" <= letter <= "\udcff" for letter in f"{settings.home}{settings.dags_folder}"):
-            raise Invalid(f"This locale cannot spell {settings.dags_folder}. Set LC_ALL=C.UTF-8, or rename the folder.")
+            raise Invalid(f"The name of {settings.dags_folder} or of the home is not UTF-8 text. Rename the folder.")
         generation, why = _default_generation(settings)
         settings = Settings({**environment, "DOWNWIND_AIRFLOW_GENERATION": str(generation)})
         listing = scan(settings)
