@@ -22,7 +22,7 @@ with DAG("failing", max_consecutive_failed_dag_runs=3):
         raise ValueError(f"<!channel> sees {os.environ.get('DOWNWIND_ALERTS')}")
     divide()
 with DAG("stuck"):
-    BashOperator(task_id="load", bash_command="true", pool="absent", sla=timedelta(seconds=0.1))
+    BashOperator(task_id="load", bash_command="true", pool="absent", sla=0.1, email="team@example.invalid")
 """
 
 
@@ -89,10 +89,20 @@ def test_alerts_are_retried_outlive_the_scheduler_and_arrive_together(new_engine
     def mailed():
         return "".join(message.get_body().get_content() for message in mail.handler)
 
-    wanted = ("broken.py does not load", "stuck has been running", "missed the SLA", "&lt;!channel&gt;")
+    wanted = (
+        "broken.py does not load",
+        "stuck has been running",
+        "missed the SLA",
+        "&lt;!channel&gt;",
+        "Late:<pre>load",
+    )
     until(lambda: hook.refused and all(text in mailed() for text in wanted), lambda: mailed() + engine.output)
-    assert mail.handler[0]["To"] == "oncall@example.invalid"
-    engine.component("scheduler").kill()
+    subjects = {message["To"]: message["Subject"] for message in mail.handler}
+    assert subjects["oncall@example.invalid"].startswith("[Downwind] ")
+    assert subjects["team@example.invalid"] == "[airflow] SLA miss on DAG=stuck"
+    scheduler = engine.component("scheduler")
+    scheduler.kill()
+    until(lambda: not scheduler.is_running())
     hook.is_up = True
     until(lambda: len(dict(hook.taken)) == 2, lambda: engine.output)
 
@@ -111,6 +121,17 @@ def test_alerts_are_retried_outlive_the_scheduler_and_arrive_together(new_engine
     assert "&lt;!channel&gt;" in bodies["/slack"]["text"] and "/runs/run0|failing failed>" in bodies["/slack"]["text"]
     assert "status 503" in engine.output
     assert "s3cret" not in engine.output and "Traceback" not in engine.output
+
+
+def test_the_command_says_whether_a_test_alert_arrived(new_engine, hook):
+    engine = new_engine()
+    engine.env |= {"DOWNWIND_ALERTS": f"{hook.url}/s3cret", "no_proxy": "127.0.0.1"}
+    refused = engine.cli("alerts", "test")
+    assert refused.returncode == 1
+    assert refused.stdout == "It did not reach destination 1 (webhook): it answered with status 503\n"
+    hook.is_up = True
+    assert engine.cli("alerts", "test").returncode == 0
+    assert hook.taken[0][1]["summary"] == "Downwind's alerts reach you"
 
 
 @pytest.mark.parametrize("text", ["hooks.example.invalid/s3cret", "https://[s3cret", "mailto:s3cret"])

@@ -82,6 +82,10 @@ with DAG("kinds", deadline=[
     assert engine.request("GET", "/dags/kinds/deadlineAlerts", version_number=9).status_code == 404
     assert engine.request("GET", "/dags/~/dagRuns/2019/deadlines").status_code == 400
 
+    also = engine.get(f"{run.path}/why")["also"]
+    assert also[0] == "It missed its deadline 'own' at 2019-01-01 00:01:00 UTC."
+    assert also[-1] == "It has until 9999-01-01 00:00:00 UTC to meet its deadline 'never'."
+
     (engine.scratch / "kinds-go").touch()
     assert deadlines(run.wait()) == missed
     assert missed[0] in engine.get("/dags/~/dagRuns/~/deadlines")["deadlines"]
@@ -126,6 +130,18 @@ with DAG("late", deadline=alert("run", Ref.DAGRUN_QUEUED_AT, soon), sla_miss_cal
     (engine.scratch / "late-go").touch()
     assert [one["missed"] for one in deadlines(run.wait())] == [True, True]
     assert len(noted(engine, "late")) == 2
+
+
+def test_an_sla_of_airflow_2_counts_from_the_end_of_the_interval(engine):
+    source = """
+with DAG("daily", schedule_interval="@daily", start_date=datetime(2021, 1, 1), end_date=datetime(2021, 1, 1),
+         sla_miss_callback=[lambda dag, late, *rest: note("daily", json.dumps(late))]):
+    BashOperator.partial(task_id="mapped", sla=timedelta(hours=2)).expand(bash_command=["true", "true"])
+"""
+    engine.add("daily", HEAD + ALERTS + source)
+    assert told(engine, "daily", 1) == ["mapped on 2021-01-01T00:00:00+00:00"]
+    (sla,) = deadlines(*engine.wait_for_runs("daily", 1))
+    assert (sla["deadline_time"], sla["sla_task_ids"]) == ("2021-01-02T02:00:00Z", ["mapped"])
 
 
 def test_each_try_has_its_own_cpu_time_and_peak_memory(engine):

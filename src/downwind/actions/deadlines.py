@@ -77,8 +77,21 @@ def judge(tx: Transaction, deadline: Deadline) -> None:
     if late:
         alerts.about_run(tx, "sla_missed", record, f"missed the SLA of {listed(late)}, due at {when}")
     else:
-        name = f" {deadline.spec.name!r}" if deadline.spec.name else ""
-        alerts.about_run(tx, "deadline_missed", record, f"missed its deadline{name}, due at {when}")
+        alerts.about_run(tx, "deadline_missed", record, f"missed {_name(deadline.spec)}, due at {when}")
+
+
+def standing(tx: Transaction, record: RunRecord) -> list[str]:
+    """For `why`: each deadline that a run has missed, and its next."""
+    placed = [(one, moment(one.due_at)) for one in deadlines.of_run(tx, record.id) if one.due_at]
+    missed = [f"It missed {_name(one.spec)} at {when}." for one, when in placed if one.missed]
+    ahead = [f"It has until {when} to meet {_name(one.spec)}." for one, when in placed if not one.missed]
+    return missed + ahead[:1]
+
+
+def _name(spec: DeadlineSpec) -> str:
+    if spec.task_ids:
+        return f"the SLA of {spec.interval}"
+    return f"its deadline {spec.name!r}" if spec.name else "its deadline"
 
 
 def _has_slas(tx: Transaction, record: RunRecord) -> bool:

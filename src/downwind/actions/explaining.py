@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from msgspec import Struct
 
-from downwind.actions import boards, human_input, missing, outlook, why
+from downwind.actions import boards, deadlines, human_input, missing, outlook, why
 from downwind.core import causes, reasons
 from downwind.core.asks import FindRuns
 from downwind.core.causes import Trail
@@ -70,6 +70,12 @@ def of_dag(tx: Transaction, dag_id: str) -> Explanation:
 
 
 def of_run(tx: Transaction, record: RunRecord) -> Explanation:
+    told = _state_of_run(tx, record)
+    told.also += deadlines.standing(tx, record)
+    return told
+
+
+def _state_of_run(tx: Transaction, record: RunRecord) -> Explanation:
     subject = f"The run {record.run_id}" + (
         f" of the partition {record.partition_key!r}" if record.partition_key else ""
     )

@@ -32,6 +32,7 @@ _MODULES = {
     "variables": "variables",
     "connections": "connections",
     "pools": "pools",
+    "alerts": "alerts",
     "rotate-fernet-key": "rotation",
     "check": "check",
     "import-airflow": "import_airflow",

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Kind = Literal["run_failed", "deadline_missed", "sla_missed", "import_error", "schedule_held", "long_wait"]
+Kind = Literal["run_failed", "deadline_missed", "sla_missed", "import_error", "schedule_held", "long_wait", "test"]
 
 
 class Alert(Struct, kw_only=True):

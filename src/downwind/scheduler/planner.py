@@ -82,6 +82,8 @@ class Planner:
     def pause_if_failing(self, tx: Transaction, run: Run) -> None:
         limit, dag_id = run.graph.spec.max_consecutive_failed_runs, run.record.dag_id
         if 0 < limit < LARGEST and runs.latest_states(tx, dag_id, limit).count(RunState.FAILED) == limit:
+            if (dag := dags.get(tx, dag_id)) and dag.is_paused:  # Several of its runs may fail in one turn.
+                return
             log.warning("Pausing %s, as its last %d runs have failed.", dag_id, limit)
             set_paused(tx, dag_id, True)
             reason = f"Its last {limit} runs have failed, which is its max_consecutive_failed_dag_runs."

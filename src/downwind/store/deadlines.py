@@ -28,6 +28,10 @@ def get(tx: Transaction, deadline_id: str) -> Deadline | None:
     return next(iter(_all(tx, select(deadlines).where(deadlines.c.deadline_id == deadline_id))), None)
 
 
+def of_run(tx: Transaction, run: int) -> list[Deadline]:
+    return _all(tx, select(deadlines).where(deadlines.c.run == run).order_by(deadlines.c.due_at))
+
+
 def open_of(tx: Transaction, run: int) -> list[Deadline]:
     return _all(tx, select(deadlines).where(_OPEN, deadlines.c.run == run))
 

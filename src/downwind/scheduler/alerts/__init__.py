@@ -22,8 +22,7 @@ def alerting(database: Database) -> Iterator[None]:
         from downwind.scheduler.alerts.courier import Courier
         from downwind.scheduler.alerts.lookout import Lookout
 
-        couriers = (Courier(database, place) for place in range(len(database.settings.alerts)))
-        for step in (Lookout(database).look, *(courier.deliver for courier in couriers)):
+        for step in (Lookout(database).look, *(courier.deliver for courier in Courier.every(database))):
             threading.Thread(target=_repeat, args=(step, stop), name="alerts", daemon=True).start()
     try:
         yield

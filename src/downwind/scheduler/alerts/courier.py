@@ -29,6 +29,13 @@ class Courier:
         self._destination = database.settings.alerts[place]
         self._backoff = 0
 
+    @classmethod
+    def every(cls, database: Database) -> list[Courier]:
+        return [cls(database, place) for place in range(len(database.settings.alerts))]
+
+    def __str__(self) -> str:
+        return f"destination {self._place + 1} ({self._destination.kind})"
+
     def deliver(self) -> float:
         """Send all that waits as one message. Returns the seconds to rest, during which a burst gathers."""
         with self._database.read(snapshot=True) as tx:
@@ -37,17 +44,16 @@ class Courier:
             _explain(tx, batch[: wording.SHOWN])
         if not batch:
             return _LOOK_EVERY
-        if fault := self._send(batch):
+        if fault := self.send(batch):
             self._backoff = min(2 * self._backoff or 1, _LONGEST_BACKOFF)
-            where = f"destination {self._place + 1} ({self._destination.kind})"
-            log.warning("Alerts did not reach %s, and go again in %d s: %s", where, self._backoff, fault)
+            log.warning("Alerts did not reach %s, and go again in %d s: %s", self, self._backoff, fault)
             return self._backoff
         self._backoff = 0
         with self._database.write() as tx:
             alerts.remove(tx, waiting.keys())
         return max(self._database.settings.alert_interval, _LOOK_EVERY)
 
-    def _send(self, batch: list[Alert]) -> str | None:
+    def send(self, batch: list[Alert]) -> str | None:
         """Returns what went wrong."""
         kind, address = self._destination
         if kind != "email":
