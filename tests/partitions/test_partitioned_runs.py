@@ -1,5 +1,6 @@
 from tests.support.dags import HEAD, noted
 from tests.support.waiting import until
+from tests.ui.site import Session
 
 IMPORTS = (
     HEAD
@@ -52,6 +53,10 @@ consumer("same_key", DAILY)
     assert run.xcom("make") == ["2024-01-01", "2023-12-31T16:00:00+00:00", None]
     assert partitions(engine.wait_for_runs("same_key", 1)) == [("2024-01-01", "2023-12-31T16:00:00Z")]
     assert engine.get("/dags/clock")["timetable_partitioned"]
+    browser = Session(engine.url)
+    assert "Partition date" in browser.get(run.path.replace("dagRuns", "runs")).text
+    assert "2024-01-01 ·" in browser.get("/dags/same_key/runs").text
+    assert "Partition key" in browser.get("/ui/forms/trigger/clock").text
 
     body = {"dag_id": "clock", "from_date": "2023-12-31T00:00:00+08:00", "to_date": "2024-01-02T00:00:00Z"}
     planned = engine.api("POST", "/backfills/dry_run", body)["backfills"]

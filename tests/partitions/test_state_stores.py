@@ -1,4 +1,5 @@
 from tests.support.dags import HEAD, noted
+from tests.ui.site import Session
 
 KEEPING = """
 from airflow.sdk import NEVER_EXPIRE, BaseOperator, ResumableJobMixin
@@ -92,6 +93,9 @@ def test_what_tasks_keep_is_there_for_retries_the_api_and_the_command_line(engin
     ledger = asset_store(engine, "ledger")
     (entry,) = engine.get(ledger)["asset_state_store"]
     assert (entry["key"], entry["value"], entry["last_updated_by"]["task_id"]) == ("refused", 3, "count")
+    browser = Session(engine.url)
+    assert "refused" in browser.get(ledger.removesuffix("/state-store")).text
+    assert "job-2" in browser.get(f"{run.path.replace('dagRuns', 'runs')}/tasks/job?tab=details").text
     engine.api("PUT", f"{ledger}/refused", {"value": 10})
     assert engine.get(f"{ledger}/refused")["last_updated_by"]["kind"] == "api"
     run.clear("count").wait()

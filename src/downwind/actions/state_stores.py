@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import json
+
 from downwind.actions import edits, lookup
+from downwind.actions.masking import masked
 from downwind.core.asks import DeleteState, GetState, SetState
 from downwind.core.assets import AssetRef
 from downwind.core.errors import Conflict, NotFound
@@ -11,6 +14,8 @@ from downwind.core.state_stores import Entry, TaskScope, check_key
 from downwind.store import assets, state_stores
 from downwind.store.database import Transaction
 from downwind.store.state_stores import Shelf
+
+_SHOWN = 100
 
 
 def shelf(tx: Transaction, owner: TaskScope | AssetRef | int, launch_id: str | None = None) -> Shelf:
@@ -24,6 +29,13 @@ def shelf(tx: Transaction, owner: TaskScope | AssetRef | int, launch_id: str | N
     if launch_id and instance.launch_id not in (None, launch_id) and launch_id.startswith(launch_prefix(key)):
         raise Conflict("A later try has begun, so this one may no longer change the task's state store.")
     return state_stores.of_instance(key)
+
+
+def shown(tx: Transaction, where: Shelf) -> dict[str, object]:
+    """The first values, for a page, with those hidden whose names say that they are secret."""
+    return {
+        one.key: masked(tx.settings, json.loads(one.value), one.key) for one in state_stores.page(tx, where, _SHOWN)
+    }
 
 
 def put(tx: Transaction, where: Shelf, entry: Entry) -> None:

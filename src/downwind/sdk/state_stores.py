@@ -121,7 +121,7 @@ class AssetStateStoreAccessors(_AssetStore):
     def __getitem__(self, asset: Any) -> AssetStateStoreAccessor:
         if not isinstance(asset, Asset | AssetRef):
             raise TypeError(f"Look a state store up by an Asset or an Asset.ref(), not by {type(asset).__name__}.")
-        wanted = asset.to_spec()
+        wanted: Any = asset.to_spec()
         for known in self._assets.values():
             if (known.name == wanted.name) if wanted.name else (known.uri == wanted.uri):
                 return AssetStateStoreAccessor(name=known.name, uri=known.uri, writer=self._writer)

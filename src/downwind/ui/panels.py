@@ -7,6 +7,7 @@ from typing import Any
 
 from downwind.actions import attention, explaining, outlook, why, xcoms
 from downwind.actions.masking import masked
+from downwind.actions.state_stores import shown as kept_state
 from downwind.api.calls import Call
 from downwind.api.v2.instances import get_extra_links, group_members, tries_of
 from downwind.core.asks import PullXComs
@@ -14,7 +15,7 @@ from downwind.core.errors import NotFound
 from downwind.core.journal import Key
 from downwind.core.records import Instance, RunRecord, XComRecord
 from downwind.core.states import FAILURES, RunState, TaskState
-from downwind.store import assets, dags, instances, labels, overviews, runs
+from downwind.store import assets, dags, instances, labels, overviews, runs, state_stores
 from downwind.store import xcoms as stored_xcoms
 from downwind.store.dags import DagRecord
 from downwind.store.listings.dags import VERSIONS
@@ -128,6 +129,8 @@ def of_instance(call: Call, panel: Panel, tab: str, try_number: int | None, find
     }
     if tab == "log" and shown:
         more["log"] = log_files.excerpt(log_files.path_for(call, *named, shown.try_number), find=find, around=at)
+    elif tab == "details":
+        more["state"] = kept_state(tx, state_stores.of_instance(Key(run.id, instance.task_id, instance.map_index)))
     elif tab == "history":
         more["moves"] = overviews.moves(tx, Key(run.id, instance.task_id, instance.map_index), _MOST_MOVES)
     elif tab == "xcoms":

@@ -8,6 +8,7 @@ from typing import Any
 
 from starlette.responses import Response
 
+from downwind.actions import state_stores
 from downwind.actions.access import Can
 from downwind.api.calls import Call
 from downwind.api.inputs import Count, Int
@@ -52,6 +53,7 @@ def asset_page(call: Call, asset_id: Int, page: Count = 1) -> Response:
         **_lineage(call, asset_id),
         asset=asset,
         events=events,
+        state=state_stores.shown(tx, state_stores.shelf(tx, asset_id)),
         consumers=assets.consumers(tx, [event.id for event in events.rows]),
         owed=assets.queued(tx, Owed(asset_id=asset_id)),
     )
