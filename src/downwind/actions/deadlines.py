@@ -85,7 +85,7 @@ def standing(tx: Transaction, record: RunRecord) -> list[str]:
     placed = [(one, moment(one.due_at)) for one in deadlines.of_run(tx, record.id) if one.due_at]
     missed = [f"It missed {_name(one.spec)} at {when}." for one, when in placed if one.missed]
     ahead = [f"It has until {when} to meet {_name(one.spec)}." for one, when in placed if not one.missed]
-    return missed + ahead[:1]
+    return [*dict.fromkeys(missed), *ahead[:1]]
 
 
 def _name(spec: DeadlineSpec) -> str:
