@@ -10,12 +10,11 @@ from downwind.checker.findings import Report
 from downwind.checker.report import Load
 from downwind.cli.lookups import Stored
 from downwind.cli.survey import scan
-from downwind.cli.workbench import inherited, workbench
+from downwind.cli.workbench import inherited, parse_all, workbench
 from downwind.core import asks, wire
 from downwind.core.errands import ListPlugins, Plugins
 from downwind.core.errors import Invalid
 from downwind.core.messages import Errand, ErrandDone, Parsed
-from downwind.core.spec import DagSpec
 from downwind.settings import Settings
 from downwind.worker.errands import Errands
 from downwind.worker.first_start import first_evidence
@@ -50,8 +49,7 @@ class _Loader:
         self.plugin_errors: dict[str, str] = {}
         self._settings = settings
         self._stored = Stored(settings)
-        self._waiting = paths[::-1]
-        self._running = 0
+        self._paths = paths
         self._set_here: dict[str, str | None] = {}
 
     def run(self) -> None:
@@ -65,7 +63,7 @@ class _Loader:
         match request:
             case ErrandDone(result=result, error=error):
                 self.plugin_errors = {"plugins": str(error)} if error else wire.decode(result, Plugins).errors
-                self._start_more()
+                parse_all(self._site, self._paths, self._on_parsed)
             case asks.SetVariable(key) | asks.DeleteVariable(key):
                 self._set_here[key] = getattr(request, "value", None)
             case asks.GetVariable(key) if key in self._set_here:
@@ -76,18 +74,7 @@ class _Loader:
                 return self._stored.answer(request)
         return None
 
-    def _start_more(self) -> None:
-        while self._waiting and self._running < max(self._settings.parsing_processes, 1):
-            self._running += 1
-            Parse(self._site, self._waiting.pop(), (), self._on_parsed).start()
-        if not self._running:
-            self._site.loop.stop()
-
     def _on_parsed(self, parse: Parse, parsed: Parsed) -> None:
-        self._running -= 1
-        self._site.parents.footprints[parse.path] = parse.footprint
         secrets = [f"the Variable {key!r}" for key in sorted(parse.variables)]
         secrets += [f"the Connection {conn_id!r}" for conn_id in sorted(parse.connections)]
-        dags = wire.decode(wire.encode(parsed.dags), list[DagSpec])
-        self.loads[parse.path] = Load(dags, parsed.error, parsed.seconds, parse.footprint, secrets)
-        self._start_more()
+        self.loads[parse.path] = Load(list(parsed.dags), parsed.error, parsed.seconds, parse.footprint, secrets)

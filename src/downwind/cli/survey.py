@@ -12,7 +12,7 @@ from typing import Any
 
 from downwind.actions import answers, dag_files, why
 from downwind.cli import home, output
-from downwind.core import reasons, wire
+from downwind.core import reasons
 from downwind.core.asks import Ask
 from downwind.core.messages import Listed, Parsed
 from downwind.sdk.discovery import Listing, Scanner, ignore_syntax, source_of
@@ -88,29 +88,16 @@ def _record(database: Database, listing: Listing, results: list[Parsed]) -> None
 
 
 def _parse(database: Database, paths: Collection[str]) -> list[Parsed]:
-    from downwind.cli.workbench import workbench
-    from downwind.worker.parsing import Parse
+    from downwind.cli.workbench import parse_all, workbench
 
-    waiting, results = sorted(paths, reverse=True), dict[str, Parsed]()
-
-    def start_next() -> None:
-        if waiting:
-            Parse(site, waiting.pop(), (), on_parsed).start()
-        elif len(results) == len(paths):
-            site.loop.stop()
-
-    def on_parsed(parse: Parse, parsed: Parsed) -> None:
-        site.parents.footprints[parse.path] = parse.footprint
-        results[parse.path] = wire.decode(wire.encode(parsed), Parsed)  # Its DAGs are still JSON.
-        start_next()
+    results: dict[str, Parsed] = {}
 
     def explain_delay() -> None:
         output.note(f"Still parsing {reasons.listed(set(paths) - results.keys())}...")
         site.loop.timer(explain_delay).start(4 * _SLOW)
 
     with workbench(Settings(dict(os.environ)), partial(_answer, database)) as site:
-        for _ in range(max(site.settings.parsing_processes, 1)):
-            start_next()
+        parse_all(site, paths, lambda parse, parsed: results.update({parse.path: parsed}))
         site.loop.timer(explain_delay).start(_SLOW)
         site.loop.run()
     return [results[path] for path in sorted(results)]

@@ -5,17 +5,18 @@ from __future__ import annotations
 import os
 import signal
 import tempfile
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from downwind.core import wire
 from downwind.core.errors import Refused
-from downwind.core.messages import Reply
+from downwind.core.messages import Parsed, Reply
 from downwind.settings import Settings
 from downwind.worker.link import Link, Then
 from downwind.worker.loop import Loop
+from downwind.worker.parsing import Parse
 from downwind.worker.work import Site
 
 
@@ -50,6 +51,27 @@ def workbench(settings: Settings, answer: Callable[[Any], object]) -> Iterator[S
             yield site
         finally:
             site.processes.kill_all()
+
+
+def parse_all(site: Site, paths: Iterable[str], on_parsed: Callable[[Parse, Parsed], object]) -> None:
+    """Parses a few at a time, and stops the site's loop after the last."""
+    waiting = sorted(paths, reverse=True)
+    unfinished = set(waiting)
+
+    def start_next() -> None:
+        if waiting:
+            Parse(site, waiting.pop(), (), finish).start()
+        elif not unfinished:
+            site.loop.stop()
+
+    def finish(parse: Parse, parsed: Parsed) -> None:
+        unfinished.remove(parse.path)
+        site.parents.footprints[parse.path] = parse.footprint
+        on_parsed(parse, wire.decode(wire.encode(parsed), Parsed))  # Its DAGs were still JSON.
+        start_next()
+
+    for _ in range(max(site.settings.parsing_processes, 1)):
+        start_next()
 
 
 @contextmanager
