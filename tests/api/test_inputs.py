@@ -21,7 +21,7 @@ def test_a_wrong_field_is_named(lite):
         ("POST", "/dags/d/dagRuns", {"logical_date": "0001-01-01T00:00:00+10:00"}, ["body", "logical_date"]),
         ("POST", "/dags/d/dagRuns", {"run_id": "x"}, ["body", "run_id"]),
         ("POST", "/dags/d/dagRuns", {"note": "a\0"}, ["body", "note"]),
-        ("POST", "/dags/d/dagRuns", {"partition_key": "k"}, ["body", "partition_key"]),
+        ("POST", "/dags/d/dagRuns", {"partition_key": 7}, ["body", "partition_key"]),
         ("POST", "/pools", {"name": "p"}, ["body", "slots"]),
         ("POST", "/pools", {"name": "p", "slots": 2**40}, ["body", "slots"]),
         (

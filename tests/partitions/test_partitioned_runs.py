@@ -84,6 +84,33 @@ consumer("same_key", DAILY)
     assert engine.get("/dags/clock/dagRuns", partition_key_pattern="2024")["total_entries"] == 0
 
 
+def test_a_users_own_timetable_names_partitions_and_is_told_the_last(engine):
+    source = """
+from airflow.timetables.base import DagRunInfo, Timetable
+
+class Editions(Timetable):
+    partitioned = True
+    def next_dagrun_info_v2(self, *, last_dagrun_info, restriction):
+        number = int(last_dagrun_info.partition_key) + 1 if last_dagrun_info else 1
+        date = restriction.earliest.add(days=number)
+        return DagRunInfo(date, None, date, str(number)) if number <= 2 else None
+
+class Prefixed(CronPartitionTimetable):
+    def _format_key(self, partition_date):
+        return f"day-{partition_date.day}"
+
+for dag_id, timetable in {"editions": Editions(), "prefixed": Prefixed("@daily", timezone="UTC")}.items():
+    with DAG(dag_id, schedule=timetable, start_date=datetime(2024, 1, 1), end_date=datetime(2024, 1, 1), catchup=True):
+        EmptyOperator(task_id="t")
+"""
+    engine.add("prefixed", IMPORTS + source)
+    editions = [("1", "2024-01-02T00:00:00Z"), ("2", "2024-01-03T00:00:00Z")]
+    assert partitions(engine.wait_for_runs("editions", 2)) == editions
+    engine.wait_for_runs("prefixed", 1)
+    engine.api("POST", "/backfills", {"dag_id": "prefixed", "from_date": "2023-12-31", "to_date": "2024-01-02"})
+    assert [key for key, _ in partitions(engine.wait_for_runs("prefixed", 3))] == ["day-1", "day-2", "day-31"]
+
+
 def test_roll_ups_wait_for_their_windows_and_say_for_what(engine):
     source = """
 MONTHS, RATES, REGIONS, WEEKS = map(Asset, ["months", "rates", "regions", "weeks"])

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from downwind.actions import lookup, questions
 from downwind.actions.runs import check_allowed, check_dates, create_planned, load_latest, save_edit
 from downwind.core import flow, params, planning, reruns
@@ -28,8 +30,6 @@ class Step(NamedTuple):
     plan: Plan
     action: Literal["create", "rerun", "already exists", "in flight"]
     existing: RunRecord | None
-    partition_key: str | None = None
-    """If it has one, the plan's date is its partition date, and it has no logical date."""
 
 
 def preview(database: Database, backfill: BackfillRecord) -> list[Step]:
@@ -50,7 +50,7 @@ def create(database: Database, backfill: BackfillRecord, user: str | None) -> li
         backfills.save(tx, backfill)
         for step in steps:
             # A partition may have many runs, so it gets a new one.
-            if step.action == "create" or (step.action == "rerun" and step.partition_key):
+            if step.action == "create" or (step.action == "rerun" and step.plan.partition):
                 _queue(tx, graph, backfill, step.plan, user)
             elif step.action == "rerun" and step.existing:
                 _requeue(tx, graph, backfill, step.existing)
@@ -97,12 +97,15 @@ def _plans(database: Database, backfill: BackfillRecord) -> list[Plan]:
     _check(graph, backfill, now)
     start, end = _range(graph, backfill)
     if isinstance(graph.spec.schedule, Custom):
-        job = PlanRuns(None, Bounds(start, end, catchup=True), MOST_RUNS + 1)
+        job = PlanRuns(None, Bounds(start, end, catchup=True), MOST_RUNS + 1, is_backfill=True)
         offered = questions.ask(database, job, list[Plan], f"The timetable of the DAG {dag.dag_id!r}", dag)
-        plans = [plan for plan in offered if plan.run_after <= now]
+        plans = [plan for plan in offered if plan.partition or plan.run_after <= now]
+    elif isinstance(clock := graph.spec.partitioning, ByClock):
+        # The range is of the partitions' own dates, so no offset applies.
+        ticks = islice(planning.plans_between(graph.spec.schedule, start, end, end), MOST_RUNS + 1)
+        plans = [replace(plan, partition=clock.partition(plan.run_after)) for plan in ticks]
     else:
-        due_by = end if isinstance(graph.spec.partitioning, ByClock) else now
-        every = planning.plans_between(graph.spec.schedule, start, end, due_by)
+        every = planning.plans_between(graph.spec.schedule, start, end, now)
         plans = list(islice(every, MOST_RUNS + 1))
     if len(plans) > MOST_RUNS:
         raise Invalid(f"A backfill may have {MOST_RUNS:,} runs, and this range has more. Split it.")
@@ -134,25 +137,25 @@ def _check(graph: Graph, backfill: BackfillRecord, now: datetime) -> None:
     check_allowed(graph.spec, RunType.BACKFILL, backfill.conf)
 
 
+def _existing(tx: Transaction, backfill: BackfillRecord, plans: list[Plan]) -> dict[object, RunRecord]:
+    """The latest run of each partition, by its date or else its key, or the run of each logical date."""
+    if plans and plans[0].partition:
+        return {run.partition_date or run.partition_key: run for run in partitions.find_runs(tx, backfill.dag_id)}
+    return {run.logical_date: run for run in runs.between(tx, backfill.dag_id, backfill.from_date, backfill.to_date)}
+
+
 def _steps(tx: Transaction, backfill: BackfillRecord, plans: list[Plan]) -> list[Step]:
-    graph = dags.graph(tx, lookup.dag(tx, backfill.dag_id).version_id)
-    (start, end), clock = _range(graph, backfill), graph.spec.partitioning
-    if isinstance(clock, ByClock):
-        existing = {run.partition_date: run for run in partitions.find_runs(tx, backfill.dag_id, start=start, end=end)}
-    else:
-        existing = {run.logical_date: run for run in runs.between(tx, backfill.dag_id, start, end)}
+    existing = _existing(tx, backfill, plans)
     again = {"none": (), "failed": (RunState.FAILED,), "completed": (RunState.FAILED, RunState.SUCCESS)}
     steps = []
     for plan in plans:
-        run = existing.get(plan.interval.start)
+        run = existing.get((plan.partition.date or plan.partition.key) if plan.partition else plan.interval.start)
         if run is None:
             steps.append(Step(plan, "create", None))
         elif run.end_date is None:
             steps.append(Step(plan, "in flight", run))
         else:
             steps.append(Step(plan, "rerun" if run.state in again[backfill.reprocess] else "already exists", run))
-    if isinstance(clock, ByClock):
-        return [step._replace(partition_key=clock.key_of(step.plan.run_after)) for step in steps]
     return steps
 
 

@@ -28,7 +28,6 @@ routes = Routes("Airflow 2", prefix="", basic_auth=True)
 
 Json = dict[str, Any]
 
-_BY_PARTITION = ("partition_date_gte", "partition_date_lte")
 _PAGE = 100
 _DAG = "/api/v1/dags/{dag_id}"
 _RUN = _DAG + "/dagRuns/{dag_run_id}"
@@ -113,7 +112,7 @@ def v1_post_dag_run(call: Call, dag_id: Text, body: V1RunBody) -> Json:
     return _runs(call, [body.trigger(call, dag_id)])[0]
 
 
-@routes.get(f"{_DAG}/dagRuns", Can.READ_DAGS, listing=RUNS, page_size=_PAGE, without=_BY_PARTITION)
+@routes.get(f"{_DAG}/dagRuns", Can.READ_DAGS, listing=RUNS, page_size=_PAGE)
 def v1_get_dag_runs(
     call: Call,
     dag_id: Text,

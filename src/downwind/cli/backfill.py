@@ -79,7 +79,11 @@ def create(arguments: Namespace) -> int:
         with database.write() as tx:
             home.log_change(tx, "backfill_create", dag_id=backfill.dag_id, id=backfill.id, runs=len(due))
     rows = [
-        ({"partition_key": step.partition_key} if step.partition_key else {"logical_date": step.plan.interval.start})
+        (
+            {"partition_key": step.plan.partition.key}
+            if step.plan.partition
+            else {"logical_date": step.plan.interval.start}
+        )
         | {"action": step.action}
         for step in steps
     ]
@@ -124,7 +128,7 @@ def _described(arguments: Namespace) -> BackfillRecord:
 def _wait(backfill: BackfillRecord) -> int:
     with home.reading() as tx:
         in_range = runs.between(tx, backfill.dag_id, backfill.from_date, backfill.to_date)
-        in_range += partitions.find_runs(tx, backfill.dag_id, start=backfill.from_date, end=backfill.to_date)
+        in_range += [run for run in partitions.find_runs(tx, backfill.dag_id) if run.logical_date is None]
     members = [record for record in in_range if record.backfill_id == backfill.id]
     output.note("Ctrl-C stops the waiting, and not the backfill.")
     failed = 0

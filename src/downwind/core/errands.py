@@ -10,7 +10,7 @@ from msgspec import Struct
 from downwind.core.assets import AssetEvent
 from downwind.core.deadlines import Deadline
 from downwind.core.records import Instance, RunRecord
-from downwind.core.schedules import Bounds, Interval
+from downwind.core.schedules import Bounds, Interval, Partition
 from downwind.core.spec import RunEvent, TaskEvent
 
 
@@ -61,6 +61,8 @@ class PlanRuns(_Job, frozen=True):
     last: Interval | None
     bounds: Bounds
     limit: int
+    last_partition: Partition | None = None
+    is_backfill: bool = False
 
 
 class InferInterval(_Job, frozen=True):

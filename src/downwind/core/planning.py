@@ -13,7 +13,7 @@ from downwind.core.graph import Graph
 from downwind.core.partitions.keys import ByAssets, ByClock, check_key
 from downwind.core.reasons import Reason
 from downwind.core.records import RunRecord
-from downwind.core.schedules import Bounds, Interval, Intervals, Plan, Schedule, SeveralTicks, Ticks
+from downwind.core.schedules import Bounds, Interval, Intervals, Partition, Plan, Schedule, SeveralTicks, Ticks
 from downwind.core.spec import DagSpec
 from downwind.core.states import RunType
 
@@ -52,8 +52,8 @@ def plans_between(schedule: Schedule, start: datetime, end: datetime, now: datet
 
 
 def planned_run(spec: DagSpec, plan: Plan, run_type: RunType) -> RunRecord:
-    if isinstance(spec.partitioning, ByClock):
-        return _partition_run(spec, spec.partitioning, plan.run_after, run_type)
+    if partition := partition_of(spec, plan):
+        return _partition_run(spec, plan, partition, run_type)
     named_for = plan.interval.start if spec.generation == 2 else plan.run_after
     own_name = plan.run_id if run_type is RunType.SCHEDULED else None
     return RunRecord(
@@ -68,18 +68,20 @@ def planned_run(spec: DagSpec, plan: Plan, run_type: RunType) -> RunRecord:
     )
 
 
-def _partition_run(spec: DagSpec, clock: ByClock, tick: datetime, run_type: RunType) -> RunRecord:
-    """It has no logical date. A backfill's dates are the partitions' own, so no offset applies to them."""
-    is_scheduled = run_type is RunType.SCHEDULED
-    date = clock.date_for(tick) if is_scheduled else tick
+def partition_of(spec: DagSpec, plan: Plan) -> Partition | None:
+    clock = spec.partitioning
+    return plan.partition or (clock.partition(clock.date_for(plan.run_after)) if isinstance(clock, ByClock) else None)
+
+
+def _partition_run(spec: DagSpec, plan: Plan, partition: Partition, run_type: RunType) -> RunRecord:
     return RunRecord(
         dag_id=spec.dag_id,
-        run_id=f"{run_type}__{tick.isoformat()}__{clock.key_of(date)}",
+        run_id=plan.run_id or f"{run_type}__{plan.run_after.isoformat()}__{partition.key}",
         run_type=run_type,
-        run_after=tick,
-        partition_key=clock.key_of(date),
-        partition_date=date,
-        triggered_by="timetable" if is_scheduled else "backfill",
+        run_after=plan.run_after,
+        partition_key=partition.key,
+        partition_date=partition.date,
+        triggered_by="timetable" if run_type is RunType.SCHEDULED else "backfill",
     )
 
 

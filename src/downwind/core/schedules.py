@@ -16,6 +16,11 @@ class Interval(Struct, frozen=True):
     end: datetime
 
 
+class Partition(Struct, frozen=True):
+    key: str
+    date: datetime | None = None
+
+
 class Plan(Struct, frozen=True):
     """A run that a schedule calls for. Its logical date is the start of its interval."""
 
@@ -23,6 +28,8 @@ class Plan(Struct, frozen=True):
     interval: Interval
     run_id: str | None = None
     """Set by a user's timetable that names its own runs."""
+    partition: Partition | None = None
+    """With one, the run has no logical date, and the interval only marks how far the schedule has come."""
 
     @classmethod
     def covering(cls, start: datetime, end: datetime) -> Plan:

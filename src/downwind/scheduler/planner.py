@@ -14,7 +14,7 @@ from downwind.core import flow, planning
 from downwind.core.assets import AssetEvent, awaited
 from downwind.core.board import Board
 from downwind.core.graph import Graph
-from downwind.core.partitions.keys import ByAssets, ByClock
+from downwind.core.partitions.keys import ByAssets, Planned
 from downwind.core.records import RunRecord
 from downwind.core.run import LARGEST, Run
 from downwind.core.schedules import Interval
@@ -142,12 +142,14 @@ class Planner:
                 return room
             if room <= 0:
                 return room
-            if isinstance(graph.spec.partitioning, ByClock) or not runs.dated(tx, dag.dag_id, plan.interval.start):
+            if isinstance(graph.spec.partitioning, Planned) or not runs.dated(tx, dag.dag_id, plan.interval.start):
                 record = planning.planned_run(graph.spec, plan, RunType.SCHEDULED)
                 self._start(tx, create_planned(tx, graph, record, self._board.journal))
                 room -= 1
             meaning = planning.meaning(graph.spec.schedule)
-            dags.set_next_plan(tx, dag, None, last_interval=plan.interval, last_meaning=meaning)
+            dags.set_next_plan(
+                tx, dag, None, last_interval=plan.interval, last_partition=plan.partition, last_meaning=meaning
+            )
         self.due.add(dag.dag_id)
         return room
 

@@ -163,6 +163,8 @@ class ScheduledGraph(TaskGraph):
         start = timezone.coerce_datetime(earliest) or self.time_restriction().earliest
         if start is None:
             raise ValueError(f"The DAG {self.dag_id!r} has no start_date, so give the earliest date.")
+        if self.timetable.partitioned:
+            return iter(self.timetable.iter_partition_dagrun_infos(earliest=start, latest=latest))
         return runs_after(self.timetable, None, TimeRestriction(start, timezone.coerce_datetime(latest), catchup=True))
 
     def get_run_dates(self, start_date: datetime, end_date: datetime | None = None) -> list[DateTime]:

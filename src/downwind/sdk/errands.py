@@ -40,6 +40,10 @@ def perform(dag: Any, job: Job) -> object:
     """`dag` is None for the jobs that concern none."""
     with generation.running(dag) if dag is not None else nullcontext():
         match job:
+            case PlanRuns() if dag.timetable.partitioned:
+                from downwind.sdk.timetables.partitioned import plan_partitions
+
+                return plan_partitions(dag.timetable, job)
             case PlanRuns():
                 return plan_runs(dag.timetable, job.last, job.bounds, job.limit)
             case InferInterval():

@@ -12,7 +12,7 @@ from sqlalchemy import bindparam, delete, exists, insert, select, update
 
 from downwind.core import wire
 from downwind.core.graph import Graph
-from downwind.core.schedules import Interval, Plan
+from downwind.core.schedules import Interval, Partition, Plan
 from downwind.core.spec import DagSpec
 from downwind.store import tables
 from downwind.store.database import Transaction, new_id
@@ -42,12 +42,16 @@ class DagRecord(Struct, kw_only=True):
     next_start: datetime | None = None
     next_end: datetime | None = None
     next_run_id: str | None = None
+    last_partition: Partition | None = None
+    next_partition: Partition | None = None
     schedule_error: str | None = None
 
     @property
     def next_plan(self) -> Plan | None:
         if self.next_run_after and self.next_start and self.next_end:
-            return Plan(self.next_run_after, Interval(self.next_start, self.next_end), self.next_run_id)
+            return Plan(
+                self.next_run_after, Interval(self.next_start, self.next_end), self.next_run_id, self.next_partition
+            )
         return None
 
 
@@ -84,7 +88,16 @@ def change(tx: Transaction, dag: DagRecord, **values: Any) -> bool:
 def set_next_plan(tx: Transaction, dag: DagRecord, plan: Plan | None, **more: Any) -> None:
     start, end = (plan.interval.start, plan.interval.end) if plan else (None, None)
     due, run_id = (plan.run_after, plan.run_id) if plan else (None, None)
-    change(tx, dag, next_run_after=due, next_start=start, next_end=end, next_run_id=run_id, **more)
+    change(
+        tx,
+        dag,
+        next_run_after=due,
+        next_start=start,
+        next_end=end,
+        next_run_id=run_id,
+        next_partition=plan.partition if plan else None,
+        **more,
+    )
 
 
 def graph(tx: Transaction, version_id: int) -> Graph:

@@ -11,7 +11,7 @@ from downwind.core.deadlines import DeadlineSpec
 from downwind.core.errands import Job
 from downwind.core.human_input import Answer, Question
 from downwind.core.partitions.keys import Target
-from downwind.core.schedules import Interval
+from downwind.core.schedules import Interval, Partition
 from downwind.core.state_stores import Writer
 from downwind.store.columns import Id, Json, Moment, Name, Prose
 
@@ -110,6 +110,7 @@ dags = _table(
     Column("last_meaning", Text),
     *(Column(name, Moment) for name in ("next_run_after", "next_start", "next_end")),
     Column("next_run_id", Text),
+    *(Column(name, Json(Partition)) for name in ("last_partition", "next_partition")),  # From a user's timetable.
     Column("schedule_error", Prose),
 )
 

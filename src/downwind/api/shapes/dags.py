@@ -13,7 +13,7 @@ from msgspec import UNSET, Struct
 from downwind.actions.masking import masked
 from downwind.api.shapes.versions import DagVersionResponse, versions
 from downwind.core.assets import AliasSpec, AllOf, AssetRef, AssetSpec, Condition
-from downwind.core.partitions.keys import AtRuntime, ByAssets, ByClock
+from downwind.core.partitions.keys import AtRuntime, ByAssets, Planned
 from downwind.core.schedules import Continuous, Custom, Dates, Never, Once
 from downwind.core.spec import DagSpec, ParamSpec
 from downwind.store import assets, dags, labels
@@ -139,7 +139,7 @@ def _fields(tx: Transaction, row: DagRow) -> dict[str, Any]:
     spec = dags.graph(tx, record.version_id).spec
     name, is_periodic = spec.display_name or spec.dag_id, not isinstance(spec.schedule, Never | Once | Continuous)
     summary, description = _timetable(spec)
-    is_partitioned = isinstance(spec.partitioning, ByAssets | ByClock)
+    is_partitioned = isinstance(spec.partitioning, Planned)
     next_start, next_end = (None, None) if is_partitioned else (record.next_start, record.next_end)
     return {
         "dag_id": spec.dag_id,

@@ -135,8 +135,8 @@ def create_backfill_dry_run(call: Call, body: BackfillPostBody) -> DryRunBackfil
     """The dates that would be run."""
     steps = backfills.preview(call.database, body.record(call))
     dates = [
-        DryRunBackfillResponse(None, step.partition_key, step.plan.run_after)
-        if step.partition_key
+        DryRunBackfillResponse(None, step.plan.partition.key, step.plan.partition.date)
+        if step.plan.partition
         else DryRunBackfillResponse(step.plan.interval.start)
         for step in steps
         if step.action in ("create", "rerun")

@@ -12,7 +12,7 @@ from downwind.api.calls import Call
 from downwind.api.inputs import AsWritten, Body, Text
 from downwind.api.routing import EVERY, Routes
 from downwind.core.errors import Invalid
-from downwind.core.partitions.keys import ByAssets, ByClock, bound
+from downwind.core.partitions.keys import Planned, bound
 from downwind.store import dags
 from downwind.store.listings.paging import Wanted
 
@@ -32,7 +32,7 @@ def bound_partition_days(call: Call, dag_id: str, wanted: Wanted) -> None:
     for name, edge in (("partition_date_gte", time.min), ("partition_date_lte", time.max)):
         if day := wanted.filters.get(name):
             spec = None if dag_id == EVERY else dags.graph(call.tx, lookup.dag(call.tx, dag_id).version_id).spec
-            if spec is None or not isinstance(spec.partitioning, ByAssets | ByClock):
+            if spec is None or not isinstance(spec.partitioning, Planned):
                 raise Invalid(f"{name} needs the id of a DAG whose timetable is partitioned.")
             if not 1 < day.year < 9999:
                 raise Invalid(f"{name} must be in the years 2 to 9998.")

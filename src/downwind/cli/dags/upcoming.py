@@ -65,7 +65,9 @@ def _plans(dag_id: str, count: int) -> list[Plan]:
         output.note("The DAG is paused.")
     schedule, plans, bounds = graph.spec.schedule, list[Plan](), replace(graph.bounds, catchup=True)
     if isinstance(schedule, Custom):
-        job = PlanRuns(plan.interval, bounds, count - 1) if plan else PlanRuns(dag.last_interval, graph.bounds, count)
+        job = PlanRuns(dag.last_interval, graph.bounds, count, dag.last_partition)
+        if plan:
+            job = PlanRuns(plan.interval, bounds, count - 1, plan.partition)
         what = f"The timetable of the DAG {dag_id!r}"
         later = [] if plan and count == 1 else questions.ask(home.database(), job, list[Plan], what, dag)
         return [plan, *later] if plan else later

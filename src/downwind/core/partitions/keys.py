@@ -10,6 +10,7 @@ from msgspec import Struct
 from downwind.core.assets import AssetLink, AssetRef
 from downwind.core.cron import Cron, tzinfo_of
 from downwind.core.errors import Invalid
+from downwind.core.schedules import Partition
 
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%S"
 _LONGEST_KEY = 250
@@ -59,6 +60,9 @@ class ByClock(Struct, frozen=True, tag=True):
     def key_of(self, date: datetime) -> str:
         return date.astimezone(tzinfo_of(self.cron.zone)).strftime(self.key_format)
 
+    def partition(self, date: datetime) -> Partition:
+        return Partition(self.key_of(date), date)
+
     def date_of(self, key: str) -> datetime:
         parsed = datetime.strptime(key, self.key_format)
         return parsed.astimezone(UTC) if parsed.tzinfo else self.local(parsed)
@@ -86,7 +90,13 @@ class ByAssets(Struct, frozen=True, tag=True):
         return self.default if place is None else self.special[place][1]
 
 
-Partitioning = AtRuntime | ByClock | ByAssets
+class ByTimetable(Struct, frozen=True, tag=True):
+    """From a user's own timetable, with each of its plans."""
+
+
+Planned = ByClock | ByAssets | ByTimetable
+"""What Airflow calls a partitioned timetable."""
+Partitioning = AtRuntime | Planned
 
 
 def bound(partitioning: Partitioning | None, moment: datetime) -> datetime:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, tzinfo
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -97,6 +97,9 @@ class Timetable:
     ) -> DagRunInfo | None:
         last = last_dagrun_info.data_interval if last_dagrun_info else None
         return self.next_dagrun_info(last_automated_data_interval=last, restriction=restriction)
+
+    def iter_partition_dagrun_infos(self, *, earliest: datetime, latest: datetime) -> Iterable[DagRunInfo]:
+        raise NotImplementedError(f"To be backfilled, {type(self).__name__} must define iter_partition_dagrun_infos().")
 
     def infer_manual_data_interval(self, *, run_after: DateTime) -> DataInterval:
         raise NotImplementedError(f"{type(self).__name__} must define infer_manual_data_interval().")

@@ -2,20 +2,61 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from datetime import timedelta, tzinfo
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta, tzinfo
+from itertools import islice
 from typing import Any
 
+from pendulum import DateTime
+
 from downwind.core.assets import AssetEvent, AssetRef, AssetSpec, links
-from downwind.core.partitions.keys import TIME_FORMAT, ByAssets, ByClock, Route
+from downwind.core.errands import PlanRuns
+from downwind.core.partitions.keys import TIME_FORMAT, ByAssets, ByClock, Route, check_key
 from downwind.core.partitions.mappers import IdentityMapper, PartitionMapper
 from downwind.core.partitions.recipes import recipe_of
 from downwind.core.partitions.routing import route
+from downwind.core.schedules import Interval, Partition, Plan
 from downwind.sdk import timezone as zones
 from downwind.sdk.assets import BaseAsset
 from downwind.sdk.config import settings
-from downwind.sdk.timetables.base import DagRunInfo, DataInterval, in_utc
+from downwind.sdk.refusals import Unsupported
+from downwind.sdk.states import DagRunType
+from downwind.sdk.timetables.base import DagRunInfo, DataInterval, TimeRestriction, Timetable, in_utc
 from downwind.sdk.timetables.built_in import AssetTriggeredTimetable, CronTriggerTimetable, NullTimetable
+
+
+def _info(run_after: DateTime, date: DateTime | None, key: str | None) -> DagRunInfo:
+    no_interval: Any = None
+    return DagRunInfo(run_after, no_interval, date, key)
+
+
+def plan_partitions(timetable: Timetable, job: PlanRuns) -> list[Plan]:
+    """The answer of a user's own partitioned timetable."""
+    earliest, latest = zones.coerce_datetime(job.bounds.earliest), zones.coerce_datetime(job.bounds.latest)
+    if job.is_backfill and earliest and latest:
+        infos = timetable.iter_partition_dagrun_infos(earliest=earliest, latest=latest)
+        return [_plan(timetable, info, DagRunType.BACKFILL_JOB) for info in islice(infos, job.limit)]
+    last, was, plans = None, job.last_partition or Partition(""), list[Plan]()
+    if job.last:
+        last = _info(zones.coerce_datetime(job.last.end), zones.coerce_datetime(was.date), was.key or None)
+    restriction = TimeRestriction(earliest, latest, job.bounds.catchup)
+    while last := timetable.next_dagrun_info_v2(last_dagrun_info=last, restriction=restriction):
+        plans.append(_plan(timetable, last, DagRunType.SCHEDULED))
+        if len(plans) >= job.limit or plans[-1].run_after > datetime.now(UTC):
+            break
+    return plans
+
+
+def _plan(timetable: Timetable, info: DagRunInfo, run_type: DagRunType) -> Plan:
+    if info.data_interval is not None:
+        raise Unsupported("a partitioned run that has a data interval too", "Give it data_interval=None.")
+    check_key(info.partition_key)
+    due, run_id = in_utc(info.run_after), None
+    if type(timetable).generate_run_id is not Timetable.generate_run_id:
+        about = {"run_after": info.run_after, "partition_key": info.partition_key}
+        run_id = timetable.generate_run_id(run_type=run_type, data_interval=None, **about)
+    partition = Partition(str(info.partition_key), info.partition_date and in_utc(info.partition_date))
+    return Plan(due, Interval(due, due), run_id, partition)
 
 
 class PartitionedAtRuntime(NullTimetable):
@@ -52,9 +93,26 @@ class CronPartitionTimetable(CronTriggerTimetable):
         info = self.next_dagrun_info(last_automated_data_interval=last, restriction=restriction)
         if info is None:
             return None
+        return _info(info.run_after, *self._get_partition_info(info.run_after))
+
+    def iter_partition_dagrun_infos(self, *, earliest: datetime, latest: datetime) -> Iterator[DagRunInfo]:
         clock = self.to_partitioning()
-        date = clock.date_for(in_utc(info.run_after))
-        return info._replace(partition_date=zones.coerce_datetime(date), partition_key=clock.key_of(date))
+        date, last = self._align_to_next(clock.local(earliest)), clock.local(latest)
+        while date <= last:
+            yield _info(date, date, self._format_key(date))
+            date = self._get_next(date)
+
+    # Subclasses override these, as they do in Airflow.
+
+    def _get_partition_info(self, run_date: DateTime) -> tuple[DateTime, str]:
+        date = self._get_partition_date(run_date=run_date)
+        return date, self._format_key(date)
+
+    def _get_partition_date(self, *, run_date: DateTime) -> DateTime:
+        return zones.coerce_datetime(self.to_partitioning().date_for(in_utc(run_date)))
+
+    def _format_key(self, partition_date: DateTime) -> str:
+        return self.to_partitioning().key_of(in_utc(partition_date))
 
 
 class PartitionedAssetTimetable(AssetTriggeredTimetable):

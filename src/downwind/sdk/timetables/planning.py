@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from downwind.core.partitions.keys import AtRuntime, Partitioning
+from downwind.core.partitions.keys import AtRuntime, ByTimetable, Partitioning
 from downwind.core.schedules import Bounds, Custom, Interval, Plan, Schedule
 from downwind.sdk import generation, timezone
 from downwind.sdk.display import name_of, plain
@@ -20,6 +20,7 @@ from downwind.sdk.timetables.base import DagRunInfo, DataInterval, TimeRestricti
 from downwind.sdk.timetables.built_in import AssetOrTimeSchedule, BuiltIn, CronMixin
 
 _PLANNING = {"next_dagrun_info", "next_dagrun_info_v2", "infer_manual_data_interval", "generate_run_id"}
+_KEYING = {"iter_partition_dagrun_infos", "_get_partition_date", "_get_partition_info", "_format_key"}
 _STEPPING = {"_get_next", "_get_prev", "_align_to_next", "_align_to_prev"}
 
 
@@ -32,18 +33,13 @@ def _written_by_user(timetable: Timetable) -> dict[str, Any]:
 def schedule_of(timetable: Timetable) -> Schedule:
     own = _written_by_user(timetable)
     name = type(timetable).__name__
-    if timetable.partitioned and (own.keys() & (_PLANNING | _STEPPING) or not hasattr(timetable, "to_partitioning")):
-        raise Unsupported(
-            f"partitioned timetables of your own, such as {name}",
-            "Use CronPartitionTimetable, or set partitioned_at_runtime and name the keys with add_partitions().",
-        )
     if isinstance(timetable, BuiltIn):
         unheard = own.keys() & {"_skip_to_latest", *(() if isinstance(timetable, CronMixin) else _STEPPING)}
         if unheard and "next_dagrun_info" not in own:
             raise Unsupported(
                 f"overriding {', '.join(sorted(unheard))} in {name}", "Override next_dagrun_info instead."
             )
-        if not own.keys() & (_PLANNING | _STEPPING):
+        if not own.keys() & (_PLANNING | _STEPPING | _KEYING):
             return (
                 schedule_of(timetable.timetable)
                 if isinstance(timetable, AssetOrTimeSchedule)
@@ -55,7 +51,11 @@ def schedule_of(timetable: Timetable) -> Schedule:
 def partitioning_of(timetable: Any) -> Partitioning | None:
     if isinstance(timetable, AssetOrTimeSchedule) and timetable.timetable.partitioned:
         raise Unsupported("a partitioned timetable within an AssetOrTimeSchedule", "Use two DAGs.")
-    if hasattr(timetable, "to_partitioning"):
+    if timetable.partitioned and not timetable.asset_condition and isinstance(schedule_of(timetable), Custom):
+        return ByTimetable()
+    if timetable.partitioned:
+        if not hasattr(timetable, "to_partitioning"):
+            raise AirflowTimetableInvalid(f"{type(timetable).__name__} is partitioned, but gives its runs no keys.")
         partitioning: Partitioning = timetable.to_partitioning()
         return partitioning
     return AtRuntime() if timetable.partitioned_at_runtime else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from datetime import date
+from datetime import UTC, date, datetime, time
 
 from sqlalchemy import Text, func, or_, select, type_coerce
 
@@ -35,6 +35,11 @@ DATE_FILTERS = f.ranged("run_after", runs.c.run_after) | f.ranged("logical_date"
 
 def _consumed(pattern: str) -> f.Condition:
     return runs.c.id.in_(_CONSUMERS.where(or_(f.contains(assets.c.name, pattern), f.contains(assets.c.uri, pattern))))
+
+
+def _edge(day: date, of_day: time) -> datetime:
+    """In UTC, unless the caller has made it a moment by the DAG's time zone."""
+    return day if isinstance(day, datetime) else datetime.combine(day, of_day, UTC)
 
 
 def _conf_contains(text: str) -> f.Condition:
@@ -70,9 +75,8 @@ RUNS = Listing(
         **f.searched("run_id", runs.c.run_id),
         **f.searched("triggering_user_name", runs.c.triggering_user),
         **f.searched("partition_key", runs.c.partition_key),
-        # The caller turns each day into a moment, by the DAG's time zone.
-        "partition_date_gte": f.Filter(date, lambda moment: runs.c.partition_date >= moment),
-        "partition_date_lte": f.Filter(date, lambda moment: runs.c.partition_date <= moment),
+        "partition_date_gte": f.Filter(date, lambda day: runs.c.partition_date >= _edge(day, time.min)),
+        "partition_date_lte": f.Filter(date, lambda day: runs.c.partition_date <= _edge(day, time.max)),
     },
     orders={
         **{name: runs.c[name] for name in ("id", "state", "dag_id", "run_id", "logical_date", "run_after")},

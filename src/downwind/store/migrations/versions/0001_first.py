@@ -128,6 +128,8 @@ def upgrade() -> None:
         sa.Column("next_start", _MOMENT),
         sa.Column("next_end", _MOMENT),
         sa.Column("next_run_id", sa.Text()),
+        sa.Column("last_partition", sa.Text()),
+        sa.Column("next_partition", sa.Text()),
         sa.Column("schedule_error", sa.Text()),
         sa.PrimaryKeyConstraint("dag_id", name="dags_pk"),
         sqlite_autoincrement=False,
