@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from downwind.actions import partition_waits
 from downwind.actions.dags import closure, hold
 from downwind.core import reasons
 from downwind.core.asks import FindRuns
@@ -88,6 +87,8 @@ def _by_assets(tx: Transaction, graph: Graph) -> Iterator[Reason]:
     if not spec.allows(RunType.ASSET_TRIGGERED):
         yield lasting(_TITLE, "Its allowed_run_types leave out runs that assets trigger.", "Add them there.")
     elif isinstance(spec.partitioning, ByAssets):
+        from downwind.actions import partition_waits  # Loaded only where a DAG needs the mappers.
+
         yield from partition_waits.for_dag(tx, spec.dag_id, spec.asset_condition, spec.partitioning)
     elif names:
         remedy = f"See which task makes one with {command('assets', 'details', '--name', min(names))}."

@@ -13,7 +13,6 @@ from downwind.core.journal import Journal
 from downwind.core.messages import Errand, ErrandDone, Order
 from downwind.core.schedules import Interval
 from downwind.core.states import RunState
-from downwind.scheduler import partitions
 from downwind.store import errands, runs
 from downwind.store.database import Transaction
 
@@ -47,6 +46,8 @@ class Errands:
         if isinstance(errand.job, InferInterval):
             _set_interval(tx, errand.job, done)
         elif isinstance(errand.job, MapKeys):
+            from downwind.scheduler import partitions
+
             partitions.answered(tx, errand.dag_id, errand.job, done)
         elif isinstance(errand.job, PlaceDeadline):
             deadlines.place(tx, errand.job.deadline.deadline_id, wire.decode(done.result, datetime | None))

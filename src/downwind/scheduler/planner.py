@@ -19,7 +19,6 @@ from downwind.core.records import RunRecord
 from downwind.core.run import LARGEST, Run
 from downwind.core.schedules import Interval
 from downwind.core.states import RunState, RunType
-from downwind.scheduler import partitions
 from downwind.scheduler.timetables import Timetables
 from downwind.store import assets, backfills, dags, runs
 from downwind.store.dags import DagRecord
@@ -68,6 +67,8 @@ class Planner:
                 continue
             by_assets = graph.spec.allows(RunType.ASSET_TRIGGERED)
             if by_assets and isinstance(graph.spec.partitioning, ByAssets):
+                from downwind.scheduler import partitions  # Loaded only where a DAG needs the mappers.
+
                 self._set_alarm(dag, partitions.follow(tx, dag, graph, graph.spec.partitioning))
                 by_assets = False
             room = self._start_queued(tx, dag, graph)
