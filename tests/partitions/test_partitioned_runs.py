@@ -111,6 +111,12 @@ for dag_id, timetable in {"editions": Editions(), "prefixed": Prefixed("@daily",
     assert [key for key, _ in partitions(engine.wait_for_runs("prefixed", 3))] == ["day-1", "day-2", "day-31"]
 
 
+def test_teams_are_refused_as_out_of_scope(engine):
+    engine.write("teams.py", HEAD + "from airflow.sdk import AssetAccessControl\nAssetAccessControl(producer_teams=[])")
+    until(lambda: "out of scope" in str(engine.get("/importErrors")), "the refusal")
+    assert "out of scope" in engine.request("POST", "/pools", {"name": "p", "slots": 1, "team_name": "t"}).text
+
+
 def test_roll_ups_wait_for_their_windows_and_say_for_what(engine):
     source = """
 MONTHS, RATES, REGIONS, WEEKS = map(Asset, ["months", "rates", "regions", "weeks"])

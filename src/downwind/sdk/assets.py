@@ -12,7 +12,7 @@ from downwind.core import assets as core
 from downwind.sdk import providers
 from downwind.sdk.display import plain
 from downwind.sdk.importing import import_string
-from downwind.sdk.refusals import Unsupported
+from downwind.sdk.refusals import NO_TEAMS, Unsupported
 from downwind.sdk.triggers import BaseEventTrigger, trigger_spec
 
 _LONGEST = 1500
@@ -75,7 +75,7 @@ class Asset(BaseAsset, os.PathLike[str]):
         if self.name in ("self", "context"):
             raise ValueError(f"An asset may not be named {self.name!r}, which @asset functions use for themselves.")
         if access_control is not None:
-            raise Unsupported(f"teams, and so not access_control= on the asset {self.name!r}", "Remove that argument.")
+            raise Unsupported(f"teams, and so not access_control= on the asset {self.name!r}", NO_TEAMS)
         self.group = self.asset_type if group is None else group
         self.extra = extra or {}
         self.watchers = list(watchers or ())

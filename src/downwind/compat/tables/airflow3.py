@@ -55,7 +55,7 @@ MODULES = {
 
     "airflow.sdk": f"""
         {RETRY_POLICIES}
-        NEVER_EXPIRE {PARTITIONED} {_PARTITIONS}
+        AssetAccessControl NEVER_EXPIRE {PARTITIONED} {_PARTITIONS}
         Asset AssetAlias AssetAll AssetAny AssetOrTimeSchedule AssetWatcher BaseAsyncOperator BaseBranchOperator
         BaseHook BaseNotifier BaseOperator BaseOperatorLink BaseSensorOperator BaseXCom BranchMixIn Connection Context
         DAG DagRunState EdgeModifier EventsTimetable Label Metadata ObjectStoragePath Param ParamsDict PokeReturnValue

@@ -128,6 +128,7 @@ HOMES = {
     "sdk.task_instance": "TaskInstance TaskInstanceKey",
     "sdk.task_node": "AbstractOperator",
     "sdk.templates": "LiteralValue Templater literal",
+    "sdk.refusals": "AssetAccessControl",
     "sdk.state_stores": "AssetStateStoreAccessor AssetStateStoreAccessors NEVER_EXPIRE TaskStateStoreAccessor",
     "sdk.timetables": """
         AssetOrTimeSchedule AssetTriggeredTimetable ContinuousTimetable CronDataIntervalTimetable CronTriggerTimetable
