@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -105,6 +107,7 @@ def test_timeouts(engine):
     assert engine.get(detail(run, "a"))["response_received"]
     assert "HITLTimeoutError" in run.log("b", 2) and "HITLRejectException" in run.log("c")
     assert answer(run, "b", "x").status_code == 409
+    assert "Reject" in engine.cli("inbox", "show", "late", "latest", "c").stdout
 
 
 def test_an_answer_may_come_while_the_notifiers_run(engine):
@@ -154,3 +157,13 @@ def test_unsound_questions_are_refused_at_once(arguments, words):
 
     with pytest.raises(ValueError, match=words):
         HITLBranchOperator(task_id="t", subject="?", **arguments)
+
+
+def test_nobody_is_waited_for_in_a_test_run(new_engine):
+    engine = new_engine()
+    timed = "HITLEntryOperator(task_id='timed', subject='?', response_timeout=timedelta(days=1))"
+    tell = "print(dict(sorted((ti.task_id, str(ti.state)) for ti in dag.test().get_task_instances())))"
+    source = f"with DAG('d') as dag:\n    {timed}\n    ApprovalOperator(task_id='open', subject='?')\n{tell}"
+    done = subprocess.run([sys.executable, engine.write("d.py", HEAD + source)], env=engine.env, capture_output=True)
+    assert b"{'open': 'failed', 'timed': 'success'}" in done.stdout, done.stderr
+    assert b"Nobody can answer in a test run" in done.stdout + done.stderr

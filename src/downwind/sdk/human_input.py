@@ -13,7 +13,7 @@ from downwind.core.assets import TriggerSpec
 from downwind.core.human_input import Question
 from downwind.core.outcomes import Deferred
 from downwind.core.records import Deferral
-from downwind.sdk import channel, serde
+from downwind.sdk import channel, serde, timezone
 from downwind.sdk.context import get_current_context
 from downwind.sdk.exceptions import AirflowFailException, TaskAwaitingInput
 from downwind.sdk.failures import wire_text
@@ -82,7 +82,7 @@ def answer_event() -> dict[str, Any]:
     return {
         "chosen_options": list(answer.chosen_options),
         "params_input": answer.params_input,
-        "responded_at": answer.at,
+        "responded_at": answer.at.astimezone(timezone.utc),
         "responded_by_user": answer.by and msgspec.structs.asdict(answer.by),
         "timedout": answer.by is None,
     }
