@@ -4,7 +4,11 @@ import signal
 import socket
 
 import pytest
+from sqlalchemy import update
 
+from downwind.settings import Settings
+from downwind.store import tables
+from downwind.store.database import Database
 from tests.support.dags import HEAD, noted
 from tests.support.postgres import Postgres
 from tests.support.waiting import until
@@ -168,3 +172,18 @@ with DAG("nosy"):
     assert "SCRATCH" in seen
     assert not [secret for secret in (key, "signing" * 10, "DOWNWIND_DATABASE_URL", "only-for-tests") if secret in seen]
     assert (engine.home / ".downwind").stat().st_mode & 0o077 == 0
+
+
+def test_a_dag_whose_runs_cannot_be_planned_is_paused_and_stops_no_other(new_engine, database_url):
+    engine = new_engine(database_url).start()
+    engine.add("damaged", HEAD + 'dag = DAG("damaged", is_paused_upon_creation=True)')
+    engine.trigger("damaged")
+    database = Database(Settings(engine.env))
+    with database.write() as tx:
+        tx.execute(update(tables.runs).values(run_type="nonsense"))
+    database.close()
+    engine.api("PATCH", "/dags/damaged", {"is_paused": False})
+    (warning,) = until(lambda: engine.get("/dagWarnings")["dag_warnings"])
+    assert "planning its runs raised ValueError" in warning["message"]
+    run = engine.play("sound", HEAD + 'with DAG("sound"):\n    BashOperator(task_id="a", bash_command="true")')
+    assert (run.state, engine.get("/dags/damaged")["is_paused"]) == ("success", True)

@@ -40,7 +40,9 @@ with DAG("in_turn", {DAYS}, max_active_runs=1):
 
 
 def test_a_schedule_of_one_second_does_not_drift_and_stops_when_paused(engine):
-    engine.add("seconds", HEAD + 'dag = DAG("seconds", schedule=timedelta(seconds=1), start_date=datetime.fromtimestamp(0))')
+    engine.add(
+        "seconds", HEAD + 'dag = DAG("seconds", schedule=timedelta(seconds=1), start_date=datetime.fromtimestamp(0))'
+    )
     moments = [datetime.fromisoformat(run.record["run_after"]) for run in engine.wait_for_runs("seconds", 4)]
     engine.api("PATCH", "/dags/seconds", {"is_paused": True})
     gaps = [later - earlier for earlier, later in pairwise(moments)]
@@ -80,9 +82,8 @@ with DAG("failing", {DAYS}, max_active_runs=1, max_consecutive_failed_dag_runs=2
 
 
 def test_a_users_timetable_is_asked_in_a_worker(engine):
-    source = (
-        'dag = DAG("odd", schedule=OddDays(), start_date=datetime(2024, 1, 1), end_date=datetime(2024, 1, 6), catchup=True)'
-    )
+    dates = "start_date=datetime(2024, 1, 1), end_date=datetime(2024, 1, 6)"
+    source = f'dag = DAG("odd", schedule=OddDays(), {dates}, catchup=True)'
     engine.add("odd", HEAD + TIMETABLE + source)
     assert days(engine.wait_for_runs("odd", 3)) == ["2024-01-01", "2024-01-03", "2024-01-05"]
     manual = engine.trigger("odd", logical_date="2024-02-10T00:00:00Z").wait()

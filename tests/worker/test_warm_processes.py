@@ -1,5 +1,6 @@
 """A fork stands in for executing the file only where no task could tell the difference."""
 
+import contextlib
 import json
 import os
 import signal
@@ -262,7 +263,8 @@ def test_killing_the_warm_parents_harms_no_task(worker):
     tasks = worker.announced_pid(survivor), worker.announced_pid(victim)
     others = [process for process in worker.family() if process.pid not in tasks]
     for process in others:
-        process.kill()
+        with contextlib.suppress(psutil.NoSuchProcess):  # A spare goes with its parent.
+            process.kill()
     until(lambda: all(is_dead(process.pid) for process in others))
     os.kill(tasks[1], signal.SIGKILL)
     assert "SIGKILL" in worker.outcome(victim).error.message

@@ -14,7 +14,8 @@ def set_paused(tx: Transaction, dag_id: str, paused: bool) -> DagRecord:
     dag = lookup.dag(tx, dag_id)
     if dags.change(tx, dag, is_paused=paused):
         if not paused:
-            dags.set_next_plan(tx, dag, None)  # What was next when it was paused may be long past.
+            # What was next when it was paused may be long past.
+            dags.set_next_plan(tx, dag, None, schedule_error=None)
         tx.post("dag", dag_id)
     return dag
 

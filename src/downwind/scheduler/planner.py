@@ -22,9 +22,20 @@ from downwind.core.states import RunState, RunType
 from downwind.scheduler.timetables import Timetables
 from downwind.store import assets, backfills, dags, runs
 from downwind.store.dags import DagRecord
-from downwind.store.database import Transaction
+from downwind.store.database import Transaction, is_outage
 
 log = logging.getLogger(__name__)
+
+
+class Unplannable(Exception):
+    """Something unforeseen went wrong while one DAG's runs were planned. It would do so in every turn."""
+
+    def set_aside(self, tx: Transaction) -> None:
+        """Pause that DAG, so that the others go on."""
+        dag = set_paused(tx, self.args[0], True)
+        dags.set_next_plan(
+            tx, dag, None, schedule_error=f"It was paused, as planning its runs raised {self.__cause__!r}."
+        )
 
 
 class Planner:
@@ -60,25 +71,33 @@ class Planner:
         """All that the board has done must be stored before this is called."""
         due, self.due = self.due, set()
         for dag in [self.dags[dag_id] for dag_id in due if dag_id in self.dags]:
-            graph = dags.graph(tx, dag.version_id)
-            if closure(dag):
-                if self._use_schedules and not dag.is_stale:
-                    self._timetables.next_plan(tx, dag, graph)  # For people to see.
-                continue
-            by_assets = graph.spec.allows(RunType.ASSET_TRIGGERED)
-            if by_assets and isinstance(graph.spec.partitioning, ByAssets):
-                from downwind.scheduler import partitions  # Loaded only where a DAG needs the mappers.
+            try:
+                self._review(tx, dag)
+            except Exception as error:
+                if is_outage(error):
+                    raise
+                raise Unplannable(dag.dag_id) from error
 
-                self._set_alarm(dag, partitions.follow(tx, dag, graph, graph.spec.partitioning))
-                by_assets = False
-            room = self._start_queued(tx, dag, graph)
-            if dag.dag_id in self._backfilling:
-                self._advance_backfills(tx, dag)
-            if self._use_schedules and graph.spec.allows(RunType.SCHEDULED):
-                room = self._follow_schedule(tx, dag, graph, room)
-            if room > 0 and by_assets:
-                self._follow_assets(tx, graph)
-            boards.link_past(tx, self._board, dag.dag_id)
+    def _review(self, tx: Transaction, dag: DagRecord) -> None:
+        graph = dags.graph(tx, dag.version_id)
+        if closure(dag):
+            if self._use_schedules and not (dag.is_stale or dag.schedule_error):
+                self._timetables.next_plan(tx, dag, graph)  # For people to see.
+            return
+        by_assets = graph.spec.allows(RunType.ASSET_TRIGGERED)
+        if by_assets and isinstance(graph.spec.partitioning, ByAssets):
+            from downwind.scheduler import partitions  # Loaded only where a DAG needs the mappers.
+
+            self._set_alarm(dag, partitions.follow(tx, dag, graph, graph.spec.partitioning))
+            by_assets = False
+        room = self._start_queued(tx, dag, graph)
+        if dag.dag_id in self._backfilling:
+            self._advance_backfills(tx, dag)
+        if self._use_schedules and graph.spec.allows(RunType.SCHEDULED):
+            room = self._follow_schedule(tx, dag, graph, room)
+        if room > 0 and by_assets:
+            self._follow_assets(tx, graph)
+        boards.link_past(tx, self._board, dag.dag_id)
 
     def pause_if_failing(self, tx: Transaction, run: Run) -> None:
         limit, dag_id = run.graph.spec.max_consecutive_failed_runs, run.record.dag_id

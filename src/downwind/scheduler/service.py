@@ -16,6 +16,7 @@ from secrets import token_hex
 from downwind.core.messages import Hello
 from downwind.executors.local import LocalExecutor
 from downwind.scheduler.alerts import alerting
+from downwind.scheduler.planner import Unplannable
 from downwind.scheduler.turns import Deposed, Scheduler
 from downwind.store import leadership
 from downwind.store.database import Database, Transaction, is_outage
@@ -36,7 +37,7 @@ def serve(database: Database) -> None:
             while True:
                 try:
                     fence = _win_lease(database, holder)
-                    _lead(database, fence)
+                    _lead_despite_faults(database, fence)
                 except Deposed:
                     log.warning("Another scheduler has taken over. Standing by.")
                 except Exception as error:
@@ -74,6 +75,15 @@ def _win_lease(database: Database, holder: str) -> int:
             log.info("Another scheduler leads on this database. Standing by.")
         said_so = True
         time.sleep(0.5)
+
+
+def _lead_despite_faults(database: Database, fence: int) -> None:
+    try:
+        _lead(database, fence)
+    except Unplannable as fault:
+        log.exception("Pausing %s, whose runs cannot be planned.", fault)
+        with database.write() as tx:
+            fault.set_aside(tx)
 
 
 def _lead(database: Database, fence: int) -> None:
