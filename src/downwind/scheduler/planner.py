@@ -34,7 +34,7 @@ class Unplannable(Exception):
         """Pause that DAG, so that the others go on."""
         dag = set_paused(tx, self.args[0], True)
         dags.set_next_plan(
-            tx, dag, None, schedule_error=f"It was paused, as planning its runs raised {self.__cause__!r}."
+            tx, dag, None, schedule_error=f"it was paused, as planning its runs raised {self.__cause__!r}."
         )
 
 
