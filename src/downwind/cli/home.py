@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+from downwind.cli.main import importing
 from downwind.core.errors import Unusable
 from downwind.settings import Settings
 from downwind.store import backends
@@ -30,7 +31,8 @@ def database() -> Database:
 
 def open_database(settings: Settings, *, migrate: bool) -> Database:
     try:
-        return Database(settings, migrate=migrate)
+        with importing():  # PostgreSQL's driver is loaded here.
+            return Database(settings, migrate=migrate)
     except OSError as error:
         raise Unusable(f"{error.filename} cannot be used: {error.strerror}. Check DOWNWIND_HOME.") from None
 
