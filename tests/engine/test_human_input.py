@@ -130,8 +130,7 @@ def test_an_answer_may_come_while_the_notifiers_run(engine):
     assert link.endswith("/dags/hasty/runs/r/tasks/go/required_actions?_options=Approve&map_index=-1")
 
 
-def test_a_question_outlives_the_engine(new_engine, database_url):
-    engine = new_engine(database_url).start()
+def test_a_question_outlives_the_engine(engine):
     lines = (f"ApprovalOperator(task_id='{name}', subject='?')" for name in ("before", "after"))
     run = start(engine, "lasting", *lines).wait_for("before", "awaiting_input").wait_for("after", "awaiting_input")
     engine.kill()
