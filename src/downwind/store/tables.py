@@ -192,6 +192,8 @@ task_instances = _table(
     # These two find what failed, runs or ran lately in all of history. Every hop pays for each index here.
     Index(None, "state", "run", sqlite_where=_NOT_SUCCEEDED, postgresql_where=_NOT_SUCCEEDED),
     Index(None, "start_date"),
+    Index(None, "end_date"),
+    Index(None, "pool"),
 )
 
 past_tries = _table("past_tries", *_instance_key(), *_try_columns(keyed=True))

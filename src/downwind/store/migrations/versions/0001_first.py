@@ -483,6 +483,8 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run", "task_id", "map_index", name="task_instances_pk"),
         sqlite_autoincrement=False,
     )
+    op.create_index("task_instances_by_end_date", "task_instances", ["end_date"])
+    op.create_index("task_instances_by_pool", "task_instances", ["pool"])
     op.create_index("task_instances_by_start_date", "task_instances", ["start_date"])
     op.create_index(
         "task_instances_by_state_run",
