@@ -60,6 +60,7 @@ def rules(file):
         ("from airflow.contrib.hooks.ssh_hook import SSHHook", "missing-provider", 1),
         ("@task\ndef f():\n    Variable.get('x'), requests.get('u')\nf()", None, 0),
         ("def f():\n    Variable.get('x')\nBashOperator(on_failure_callback=f, x=lambda: Variable.get('y'))", None, 0),
+        ("from airflow.example_dags.libs.helper import print_stuff", None, 0),
         ("if __name__ == '__main__':\n    Variable.get('x')", None, 0),
         ("def f():\n    fetch(start_date=datetime.now(), params={'start_date': datetime.now()})", None, 0),
         ("BashOperator(bash_command='rm \"$P\"', env={'P': '{{ dag_run.conf.path }}'})", None, 0),

@@ -57,6 +57,8 @@ def _look_up(name: str) -> str | ModuleNotFoundError | None:
             return _look_up(row.replace(":", ".").rstrip(".")) if row.startswith("airflow.") else row
         if part.startswith("__") or (provider and finder.is_installed(provider)):
             return None
+        if inner == finder.EXAMPLES:  # The user's own files, which only loading can find.
+            return None
         try:
             import_module(inner)
         except ModuleNotFoundError as refusal:

@@ -14,7 +14,7 @@ from typing import Any
 from downwind.compat import generation, refusals, tables
 from downwind.sdk import generation as sdk_generation
 
-_EXAMPLES = "airflow.example_dags"
+EXAMPLES = "airflow.example_dags"
 
 
 def install() -> None:
@@ -78,7 +78,7 @@ class Finder:
         provider = refusals.provider_of(name)
         if provider and is_installed(provider):
             return _official_spec(name, path)
-        if f"{name}.".startswith(f"{_EXAMPLES}.") and (examples := _examples_spec(name, path)):
+        if f"{name}.".startswith(f"{EXAMPLES}.") and (examples := _examples_spec(name, path)):
             return examples
         if _is_served(name, provider):
             return _served_spec(name)
@@ -155,7 +155,7 @@ def _official_spec(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
 
 def _examples_spec(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
     """Airflow's example DAGs import their helpers by this name, from a copy of their folder or from Airflow's own."""
-    if name != _EXAMPLES:
+    if name != EXAMPLES:
         return PathFinder.find_spec(name, path)
     leaf = name.rpartition(".")[2]
     copies = [entry for entry in sys.path if os.path.basename(entry) == leaf]
