@@ -143,6 +143,7 @@ def test_conf_reads_the_environment_then_the_files_then_the_defaults(tmp_path, m
     assert (conf.getlist("team", "tags"), conf.getjson("team", "LIMITS")) == (["a", "b"], {"a": 1})
     assert conf.get("core", "dags_folder") == str(tmp_path / "dags")
     assert conf.getboolean("operators", "default_deferrable", fallback=True) is False
+    assert conf.get("kubernetes_executor", "worker_container_tag") == ""  # Without its provider, as in Airflow.
     assert conf.getint("team", "absent", fallback=None) is None
     with pytest.raises(AirflowConfigException, match="AIRFLOW__TEAM__ABSENT"):
         conf.get("team", "absent")
