@@ -189,11 +189,11 @@ task_instances = _table(
     *_try_columns(keyed=False),
     Column("rendered_fields", Json(dict[str, Any])),
     Column("note", Prose),
-    # These two find what failed, runs or ran lately in all of history. Every hop pays for each index here.
+    # These find what failed, runs, ran lately or used a pool in all of history. Every hop pays for each index here.
     Index(None, "state", "run", sqlite_where=_NOT_SUCCEEDED, postgresql_where=_NOT_SUCCEEDED),
     Index(None, "start_date"),
     Index(None, "end_date"),
-    Index(None, "pool"),
+    Index(None, "pool", "run"),
 )
 
 past_tries = _table("past_tries", *_instance_key(), *_try_columns(keyed=True))

@@ -80,8 +80,8 @@ def narrow(call: Call, wanted: Wanted, dag_id: str, run_id: str) -> int | None:
     """Keep to the DAG and run in the address. Returns the version that they are of, if there is just one."""
     if dag_id == EVERY:
         # In Airflow's order, by map index, all of history would have to be sorted.
-        by_start = any(value for name, value in wanted.filters.items() if name.startswith("start_date"))
-        wanted.order_by = wanted.order_by or ["start_date" if by_start else "id"]
+        bounded = {name.rpartition("_")[0] for name, value in wanted.filters.items() if value}
+        wanted.order_by = wanted.order_by or [next((by for by in ("start_date", "end_date") if by in bounded), "id")]
         wanted.filters["dag_run_id"] = None if run_id == EVERY else run_id
         return None
     if run_id == EVERY:

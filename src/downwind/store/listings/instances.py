@@ -95,9 +95,13 @@ def _task_searched(name: str, kind: Literal["task_name", "operator_name"], plain
     return f.searched(name, func.coalesce(label.correlate(task_instances).scalar_subquery(), plain))
 
 
+_SHOWN = select(*_RUN_COLUMNS, *instances.columns(), _ti.note, _ti.rendered_fields)
+
 INSTANCES = Listing(
     table=task_instances,
-    query=select(*_RUN_COLUMNS, *instances.columns(), _ti.note, _ti.rendered_fields).join_from(task_instances, runs),
+    query=_SHOWN.join_from(task_instances, runs),
+    # Adding 0 keeps SQLite, which has no statistics, from sorting every instance: it must walk the runs in order.
+    led_by={runs: _SHOWN.join_from(runs, task_instances, _ti.run == runs.c.id + literal_column("0"))},
     read=lambda row: InstanceRow(_brief(row), instances.from_row(row), row["note"], row["rendered_fields"]),
     identity=_IDENTITY,
     within=lambda dag_ids: _ti.run.in_(_runs_of(dag_ids)),

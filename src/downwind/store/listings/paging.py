@@ -80,12 +80,14 @@ class Listing(Generic[T]):
     default_order: Sequence[str] = ()
     within: Callable[[Collection[str]], Condition] | None = None
     """Keeps to the rows of some DAGs."""
+    led_by: Mapping[FromClause | None, Select[Any]] = field(default_factory=dict)
+    """The query to use instead when the ordering begins with a column of this other table."""
     has_cursors: bool = False
     _large_counts: dict[tuple[str, str], tuple[int, float]] = field(default_factory=dict)
 
     def page(self, tx: Transaction, wanted: Wanted) -> Page[T]:
         conditions, keys = self._conditions(wanted), self._keys(wanted.order_by or self.default_order)
-        query = self.query.where(*conditions)
+        query = self.led_by.get(getattr(keys[0].column, "table", None), self.query).where(*conditions)
         if wanted.cursor is not None:
             counted = select(literal(1)).select_from(self.table).where(*conditions).limit(LARGE_COUNT)
             total = tx.execute(select(func.count()).select_from(counted.subquery())).scalar_one()

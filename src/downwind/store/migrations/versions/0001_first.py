@@ -484,7 +484,7 @@ def upgrade() -> None:
         sqlite_autoincrement=False,
     )
     op.create_index("task_instances_by_end_date", "task_instances", ["end_date"])
-    op.create_index("task_instances_by_pool", "task_instances", ["pool"])
+    op.create_index("task_instances_by_pool_run", "task_instances", ["pool", "run"])
     op.create_index("task_instances_by_start_date", "task_instances", ["start_date"])
     op.create_index(
         "task_instances_by_state_run",
