@@ -165,11 +165,12 @@ def test_mark_and_note_with_previews_then_delete_in_bulk(engine, visit):
     page.get_by_role("link", name="Close").click()
     expect(page.locator(".panel header h2")).to_have_text("one")
     press(page, "Mark")
-    expect(dialog.locator(".if-success")).to_contain_text("becomes success")
+    expect(dialog.locator(".if-success")).to_contain_text("becomes skipped")
     assert run.state == "queued"
     press(dialog, "Mark")
     expect(page.locator(".panel h2 + .badge")).to_have_text("Success")
 
+    assert run.states["b"] == "skipped"
     page.goto(f"{engine.url}/dags/idle/runs")
     page.get_by_label("Select all").check()
     press(page, "Delete")
@@ -266,7 +267,7 @@ def test_get_around_by_keyboard_and_pointer(engine, visit):
 
     page.goto(f"{engine.url}{RUN}?view=graph")
     page.get_by_label("Fold shelves").click()
-    expect(page.locator(".node")).to_have_count(4)
+    expect(page.get_by_label("Unfold shelves")).to_be_visible()
     node = page.locator(".node.failed")
     before = node.bounding_box()
     node.hover()

@@ -47,12 +47,13 @@ def test_every_arrow_of_a_large_tangle_is_drawn_from_left_to_right():
     assert all(drawing.boxes[source].x < drawing.boxes[target].x for source, target in edges)
 
 
-def test_the_critical_path_goes_through_the_slower_branch():
+def test_the_critical_path_goes_through_the_slower_branch_and_past_a_task_that_did_not_run():
     zero = datetime(2024, 1, 1, tzinfo=UTC)
-    above = {"start": (), "quick": ("start",), "slow": ("start",), "end": ("quick", "slow")}
+    above = {"start": (), "quick": ("start",), "slow": ("start",), "end": ("quick", "skipped")}
+    names, above = list(above), above | {"skipped": ("slow",)}
     graph = Graph(DagSpec(dag_id="d", tasks=tuple(TaskSpec(task_id=name, upstream=up) for name, up in above.items())))
     instances = []
-    for name, seconds in zip(above, [(0, 0, 1), (1, 1, 2), (1, 4, 8), (8, 8, 10)], strict=True):
+    for name, seconds in zip(names, [(0, 0, 1), (1, 1, 2), (1, 4, 8), (8, 8, 10)], strict=True):
         ready, start, end = (zero + timedelta(seconds=one) for one in seconds)
         instances.append(
             Instance(task_id=name, state=TaskState.SUCCESS, scheduled_at=ready, start_date=start, end_date=end)

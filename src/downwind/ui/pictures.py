@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
 from itertools import groupby
@@ -142,10 +142,22 @@ def _critical_path(graph: Graph, ends: Mapping[Instance, datetime]) -> Iterator[
         yield last
         candidates = [
             other
-            for parent in graph.upstream.get(last.task_id, ())
+            for parent in _nearest_above(graph, last.task_id, by_task)
             for other in by_task[parent]
             if other.map_index == last.map_index or not graph.in_step(last.task_id, parent)
         ]
+
+
+def _nearest_above(graph: Graph, task_id: str, ran: Container[str]) -> Iterator[str]:
+    """Those that ran, looking through any that did not."""
+    pending = list(graph.upstream.get(task_id, ()))
+    seen = set(pending)
+    for parent in pending:
+        if parent in ran:
+            yield parent
+        else:
+            pending += (further := [one for one in graph.upstream[parent] if one not in seen])
+            seen.update(further)
 
 
 def ticks(seconds: float) -> list[float]:

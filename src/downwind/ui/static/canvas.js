@@ -2,13 +2,29 @@
 
 const MARGIN = 24;
 const LEGIBLE = 0.7;
+const MOST_KEPT = 300;
+const NEAR = 330; // Wider than any box.
 const views = new WeakMap();
 
 function place(canvas, view) {
   views.set(canvas, view);
+  hideDistant(canvas, view);
   const drawing = canvas.querySelector(".drawing");
   drawing.style.transform = `translate(${view.x}px, ${view.y}px) scale(${view.scale})`;
   drawing.classList.toggle("far", view.scale < 0.3);
+}
+
+// Most of the cost of a large graph is in styling and laying out boxes that nobody sees.
+function hideDistant(canvas, { x, y, scale }) {
+  const nodes = canvas.querySelectorAll(".node");
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
+  for (const node of nodes) {
+    const [left, top] = node.getAttribute("transform").slice("translate(".length, -1).split(" ");
+    const isNear = (at, room) => at > -NEAR * scale && at < room + (NEAR / 3) * scale;
+    const isSeen = isNear(x + left * scale, width) && isNear(y + top * scale, height);
+    const display = isSeen || nodes.length <= MOST_KEPT || node.matches(".chosen") ? "" : "none";
+    if (node.style.display !== display) node.style.display = display;
+  }
 }
 
 // A graph too large to read whole opens at a size that can be read, on what matters most in it.
