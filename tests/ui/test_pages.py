@@ -101,5 +101,7 @@ def test_a_role_from_access_control_sees_only_its_dags(engine, run):
 
 
 def test_nothing_heavy_is_loaded_before_the_first_page():
-    code = "import sys, downwind.ui.gate; print({'jinja2', 'fast_sugiyama', 'downwind.ui.site'} & set(sys.modules))"
+    code = (
+        "import sys, downwind.ui.gate; print({'jinja2', 'downwind.ui.layout', 'downwind.ui.site'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

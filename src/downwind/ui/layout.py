@@ -1,20 +1,20 @@
 """Placing the boxes and arrows of a graph, from left to right.
 
-The library chooses each box's column and its order there. It knows nothing of sizes, groups or boxes without arrows,
-so each group is laid out alone, and then placed as one box.
+Boxes go into columns, each column is sorted, and then spaced. A group is laid out alone, and placed as one box.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from math import ceil, sqrt
+from statistics import fmean
 
 _GAP, _ROW_GAP, _PADDING, _TITLE = 56, 14, 14, 34
-_MOST_ROUTED = 1500
-"""With more arrows than this in one group, a long one is drawn straight, and not led around the boxes between."""
+_MOST_STOPS = 10_000
+"""If a group's arrows skip more columns than this, they are drawn straight, and not led around the boxes between."""
 
 
 @dataclass(eq=False)
@@ -54,6 +54,7 @@ class Drawing:
 
 
 Pair = tuple[Box, Box]
+Neighbours = defaultdict[Box, list[Box]]
 
 
 def draw(members: list[Box], edges: Iterable[tuple[str, str]], gap: float = _GAP) -> Drawing:
@@ -96,57 +97,75 @@ def _size(group: Box, joined: Mapping[Box, dict[Pair, list[Box]]], gap: float, t
 
 def _components(members: list[Box], pairs: dict[Pair, list[Box]]) -> Iterator[tuple[list[list[Box]], list[Pair]]]:
     """Each connected part, in columns. An arrow that skips a column gets an empty box there, which `pairs` is given."""
-    if not pairs:
-        return
-    from fast_sugiyama import from_edges
-
-    linked = {box for pair in pairs for box in pair}
-    known = [member for member in members if member in linked]
-    number = {box: place for place, box in enumerate(known)}
-    # The library's defaults take 500 times as long on a tangled graph.
-    parts = from_edges(
-        [(number[source], number[target]) for source, target in pairs],
-        dummy_vertices=len(pairs) <= _MOST_ROUTED,
-        ranking_type="up",
-        transpose=len(pairs) <= 100,
-        check_layout=False,
-    )
-    for positions, _, _, edges in sorted(parts, key=lambda part: min(int(node) for node, _ in part[0])):
-        boxes = {node: known[int(node)] if int(node) < len(known) else Box("") for node, _ in positions}
-        ranks = defaultdict(list)
-        for node, (_, rank) in sorted(positions, key=lambda position: position[1][0]):
-            ranks[rank].append(boxes[node])
-        columns = [ranks[rank] for rank in sorted(ranks, reverse=True)]
-        inside = set(boxes.values())
-        links = [(boxes[a], boxes[b]) for a, b in edges] if edges else [pair for pair in pairs if pair[0] in inside]
-        _note_stops(links, pairs)
-        yield _as_written(columns, number), links
+    before, after = _neighbours(pairs)
+    rank = _ranks(members, before, after)
+    is_routed = sum(abs(rank[target] - rank[source]) - 1 for source, target in pairs) <= _MOST_STOPS
+    place = {box: number for number, box in enumerate(members)}
+    done: set[Box] = set()
+    for first in (member for member in members if before[member] or after[member]):
+        part = sorted(_deepest_first(first, lambda box: (*before[box], *after[box]), done), key=place.__getitem__)
+        columns: defaultdict[int, list[Box]] = defaultdict(list)
+        links: list[Pair] = []
+        for source in part:
+            columns[rank[source]].append(source)
+            for target in after[source]:
+                stops = pairs[source, target]
+                for between in range(rank[source] + 1, rank[target]) if is_routed else ():
+                    stops.append(Box(""))
+                    columns[between].append(stops[-1])
+                links += pairwise((source, *stops, target))
+        if part:
+            yield _untangled([columns[number] for number in sorted(columns)], links), links
 
 
-def _as_written(columns: list[list[Box]], number: Mapping[Box, int]) -> list[list[Box]]:
-    """A mirror image has as few crossings, so take the one that is closer to the order of the source."""
-    places = ([number[box] for box in column if box in number] for column in columns)
-    drift = sum(1 if first < second else -1 for column in places for first, second in pairwise(column))
-    return columns if drift >= 0 else [column[::-1] for column in columns]
-
-
-def _note_stops(links: Sequence[Pair], pairs: dict[Pair, list[Box]]) -> None:
-    onward = {source: target for source, target in links if not source.id}
-    for source, target in links:
-        stops = []
-        while source.id and not target.id:
-            stops.append(target)
-            target = onward[target]
-        if stops and (source, target) in pairs:
-            pairs[source, target][:] = stops
-
-
-def _arrange(columns: list[list[Box]], links: list[Pair], top: float, gap: float) -> float:
-    """Put each box as level with its neighbours as there is room for. Returns where the lowest ends."""
+def _neighbours(links: Iterable[Pair]) -> tuple[Neighbours, Neighbours]:
     before, after = defaultdict(list), defaultdict(list)
     for source, target in links:
         before[target].append(source)
         after[source].append(target)
+    return before, after
+
+
+def _deepest_first(start: Box, onward: Callable[[Box], Iterable[Box]], seen: set[Box]) -> Iterator[Box]:
+    """Each box that is not yet seen, after all that it leads to."""
+    path = [] if start in seen else [(start, iter(onward(start)))]
+    seen.add(start)
+    while path:
+        if box := next((one for one in path[-1][1] if one not in seen), None):
+            seen.add(box)
+            path.append((box, iter(onward(box))))
+        else:
+            yield path.pop()[0]
+
+
+def _ranks(members: list[Box], before: Neighbours, after: Neighbours) -> dict[Box, int]:
+    """Groups and assets can make a cycle. The arrow that closes it is left to point backwards."""
+    seen: set[Box] = set()
+    order = [box for member in members for box in _deepest_first(member, after.__getitem__, seen)]
+    rank: dict[Box, int] = {}
+    for box in reversed(order):
+        rank[box] = max((rank[other] + 1 for other in before[box] if other in rank), default=0)
+    for box in members:
+        if after[box] and not before[box]:
+            rank[box] = min(rank[other] for other in after[box]) - 1
+    return rank
+
+
+def _untangled(columns: list[list[Box]], links: list[Pair]) -> list[list[Box]]:
+    """Sort each column by where its boxes' neighbours are, which leaves few crossings."""
+    before, after = _neighbours(links)
+    height = {box: (row + 0.5) / len(column) for column in columns for row, box in enumerate(column)}
+    for sweep, neighbours in ((columns, before), (columns[::-1], after)) * 2 + ((columns, before),):
+        for column in sweep:
+            wanted = {box: fmean([height[other] for other in neighbours[box] or [box]]) for box in column}
+            column.sort(key=wanted.__getitem__)
+            height |= {box: (row + 0.5) / len(column) for row, box in enumerate(column)}
+    return columns
+
+
+def _arrange(columns: list[list[Box]], links: list[Pair], top: float, gap: float) -> float:
+    """Put each box as level with its neighbours as there is room for. Returns where the lowest ends."""
+    before, after = _neighbours(links)
     x: float = _PADDING
     for column in columns:
         width = max(box.width for box in column)
