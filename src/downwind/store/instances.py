@@ -71,6 +71,11 @@ def from_row(row: Mapping[Any, Any]) -> Instance:
     return Instance(state=TaskState(row["state"]), **{name: row[name] for name in _PLAIN}, **details)
 
 
+def usage_in(details: str) -> Usage | None:
+    decoded: _Details = wire.decode(details, _Details)
+    return decoded.usage
+
+
 def _values(instance: Instance, names: tuple[str, ...]) -> dict[str, Any]:
     details = wire.encode(_Details(*_details_of(instance))).decode()
     return {name: getattr(instance, name) for name in names} | {"state": instance.state.value, "details": details}

@@ -12,7 +12,7 @@ from zlib import crc32
 from sqlalchemy import Select, and_, bindparam, exists, func, literal, or_, select
 
 from downwind.core.journal import Key, Transition
-from downwind.core.records import Instance, RunRecord
+from downwind.core.records import Instance, RunRecord, Usage
 from downwind.core.states import RunState, TaskState
 from downwind.store import instances
 from downwind.store.columns import Moment
@@ -132,6 +132,19 @@ def task_seconds(tx: Transaction, of_runs: Collection[int]) -> dict[str, dict[in
     found: dict[str, dict[int, float]] = defaultdict(dict)
     for task_id, run, seconds in tx.execute(query.where(_ti.run.in_(of_runs), *ran).group_by(_ti.task_id, _ti.run)):
         found[task_id][run] = seconds
+    return found
+
+
+def task_usage(tx: Transaction, of_runs: Collection[int], task_ids: Collection[str]) -> dict[str, dict[int, Usage]]:
+    """By task and run, the most CPU time and the most memory that one of its tries or mapped instances used."""
+    found: dict[str, dict[int, Usage]] = defaultdict(dict)
+    for row in (task_instances.c, past_tries.c):
+        query = select(row.task_id, row.run, row.details).where(row.run.in_(of_runs), row.task_id.in_(task_ids))
+        for task_id, run, details in tx.execute(query):
+            if used := instances.usage_in(details):
+                most = found[task_id].get(run, used)
+                cpu_seconds = max(most.cpu_seconds, used.cpu_seconds)
+                found[task_id][run] = Usage(cpu_seconds, max(most.peak_memory, used.peak_memory))
     return found
 
 

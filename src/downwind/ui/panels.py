@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from downwind.actions import attention, explaining, outlook, why, xcoms
+from downwind.actions import attention, deadlines, explaining, outlook, why, xcoms
 from downwind.actions.masking import masked
 from downwind.actions.state_stores import shown as kept_state
 from downwind.api.calls import Call
@@ -53,6 +53,7 @@ def of_run(call: Call, run: RunRecord) -> Panel:
         "template": "panel_run.html",
         "failed": failed,
         "why": None if is_plain else explaining.of_run(tx, run),
+        "deadlines": deadlines.standing(tx, run) if is_plain else [],  # An explanation has them already.
         "counts": overviews.progress(tx, [run.id])[run.id],
         "conf": masked(call.settings, run.conf),
         "moves": overviews.moves(tx, run.id, _MOST_MOVES),

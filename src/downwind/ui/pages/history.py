@@ -63,6 +63,8 @@ def durations(call: Call, dag_id: Text) -> Response:
     by_task = overviews.task_seconds(call.tx, [run.id for run in ended])
     trends = [(task_id, [taken[run.id] for run in ended if run.id in taken]) for task_id, taken in by_task.items()]
     slowest = sorted(((median(series), task_id, series) for task_id, series in trends), reverse=True)
+    shown = slowest[:_MOST_TRENDS]
+    usage = overviews.task_usage(call.tx, [run.id for run in ended], [task_id for _, task_id, _ in shown])
     highest = max([*seconds, 0.001])
     return render(
         call,
@@ -72,7 +74,8 @@ def durations(call: Call, dag_id: Text) -> Response:
         typical=median(seconds or [0]),
         highest=highest,
         ticks=pictures.ticks(highest),
-        trends=slowest[:_MOST_TRENDS],
+        trends=shown,
+        usage={task_id: [used[run.id] for run in ended if run.id in used] for task_id, used in usage.items()},
         task_count=len(slowest),
     )
 
