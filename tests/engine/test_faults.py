@@ -187,3 +187,9 @@ def test_a_dag_whose_runs_cannot_be_planned_is_paused_and_stops_no_other(new_eng
     assert "planning its runs raised ValueError" in warning["message"]
     run = engine.play("sound", HEAD + 'with DAG("sound"):\n    BashOperator(task_id="a", bash_command="true")')
     assert (run.state, engine.get("/dags/damaged")["is_paused"]) == ("success", True)
+
+
+def test_an_executor_that_is_not_there_is_pointed_out(new_engine):
+    engine = new_engine()
+    engine.env["AIRFLOW__CORE__EXECUTOR"] = "CeleryExecutor"
+    assert "executor is CeleryExecutor, which Downwind lacks" in engine.start().output

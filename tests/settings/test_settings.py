@@ -61,3 +61,8 @@ def test_recording_a_setting_keeps_the_users_text(load):
     settings.sources.record("airflow_generation", "2", "Why.")
     assert settings.sources.own_path.read_text().startswith("# Mine.\n[core]\nparallelism = 2\n")
     assert (load().airflow_generation, load().parallelism) == (2, 2)
+
+
+def test_a_fernet_key_in_a_secrets_backend_is_refused_rather_than_replaced(load):
+    with pytest.raises(SettingError, match="AIRFLOW__CORE__FERNET_KEY_SECRET is not supported"):
+        load(AIRFLOW__CORE__FERNET_KEY_SECRET="fernet").validate()

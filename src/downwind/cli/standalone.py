@@ -119,4 +119,6 @@ def serve_api(database: Database, listener: socket.socket) -> None:
         sep="\n",
         flush=True,
     )
+    if settings.executor not in ("LocalExecutor", "SequentialExecutor"):
+        log.warning("[core] executor is %s, which Downwind lacks. Every task runs on this machine.", settings.executor)
     serve(database, listener, Gate)

@@ -11,7 +11,6 @@ DEFAULTS: dict[str, dict[str, str]] = {
         "default_impersonation": "",
         "donot_pickle": "True",
         "enable_xcom_pickling": "False",
-        "executor": "LocalExecutor",
         "hostname_callable": "airflow.utils.net.getfqdn",
         "lazy_discover_providers": "True",
         "lazy_load_plugins": "True",

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from downwind.settings.destinations import destinations
 from downwind.settings.kinds import Setting, count, flag, generation, one_of, optional, pattern, seconds, words
-from downwind.settings.sources import Sources, variable_name
+from downwind.settings.sources import SettingError, Sources, variable_name
 
 # Airflow's own keys to its database and sessions. Downwind does not use them, and hands them to no task.
 _AIRFLOW_SECRETS = (
@@ -73,6 +73,8 @@ class Settings:
         "Keys that encrypt Connections and Variables, newest first. Unset, one is made under `.downwind/`.",
         secret=True)
     default_timezone = Setting("core/default_timezone", str, "utc", "The zone of dates that name none.")
+    executor = Setting("core/executor", str, "LocalExecutor",
+        "Tasks run on this machine whatever it says. The start-up message points out any other executor.")
     parallelism = Setting("core/parallelism", count, "32", "Tasks that may run at once. 0 is no limit.")
     default_pool_slots = Setting("core/default_pool_task_slot_count", count, "128",
         "Slots that `default_pool` has when it is first made.")
@@ -217,6 +219,12 @@ class Settings:
         """Raise `SettingError` now for any bad value, rather than when it is first needed."""
         for row in self.table():
             getattr(self, row.attribute)
+        in_backend = self.sources.find("core", "fernet_key_secret")
+        if in_backend and in_backend.text and not self.fernet_key:
+            raise SettingError(
+                f"{in_backend.origin} is not supported: a secrets backend is user code, which is never handed the key. "
+                "Set AIRFLOW__CORE__FERNET_KEY, or AIRFLOW__CORE__FERNET_KEY_CMD to a command that fetches it."
+            )
 
     @property
     def state_folder(self) -> Path:
