@@ -1,9 +1,13 @@
 import os
+import signal
 
 import pytest
 
 from tests.support.engine import Engine
 from tests.support.postgres import Postgres, find_programs
+
+# A shell starts a background job with SIGINT ignored, and the processes under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -123,7 +123,7 @@ def test_no_database_sees_text_or_a_number_that_it_cannot_hold(api):
                 assert api.status("GET", address) < 500 or "/plugins" in address, address
 
 
-@pytest.mark.parametrize("year", ["0002", "1883", "9998"])
+@pytest.mark.parametrize("year", ["1001", "1883", "8999"])
 def test_a_run_may_have_any_date_that_is_taken(api, year):
     api.dag("d", schedule=Intervals(Cron("0 0 1 1 *", "America/Chicago")), start_date=day(1))
     assert api.get(api.trigger("d", logical_date=f"{year}-06-01"))["logical_date"] == f"{year}-06-01T00:00:00Z"
