@@ -54,7 +54,7 @@ def value_of(settings: Settings, stored: Stored) -> Any:
 
 def results(tx: Transaction, run: RunRecord) -> dict[str, Any]:
     """The return values of the tasks that the DAG marks as its results."""
-    marked = [task.task_id for task in dags.graph(tx, run.version_id).spec.tasks if task.is_result]
+    marked = dags.graph(tx, run.version_id).spec.result_tasks
     return returned(tx, run, marked) if marked else {}
 
 

@@ -189,5 +189,9 @@ class DagSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     native_templates: bool = False
     template_searchpath: tuple[str, ...] = ()
 
+    @property
+    def result_tasks(self) -> tuple[str, ...]:
+        return tuple(task.task_id for task in self.tasks if task.is_result)
+
     def allows(self, run_type: str) -> bool:
         return self.allowed_run_types is None or run_type in self.allowed_run_types

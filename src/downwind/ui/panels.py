@@ -14,6 +14,7 @@ from downwind.core.asks import PullXComs
 from downwind.core.errors import NotFound
 from downwind.core.journal import Key
 from downwind.core.records import Instance, RunRecord, XComRecord
+from downwind.core.spec import RETURN_KEY
 from downwind.core.states import FAILURES, RunState, TaskState
 from downwind.store import assets, dags, instances, labels, overviews, runs, state_stores
 from downwind.store import xcoms as stored_xcoms
@@ -56,10 +57,17 @@ def of_run(call: Call, run: RunRecord) -> Panel:
         "deadlines": deadlines.standing(tx, run) if is_plain else [],  # An explanation has them already.
         "counts": overviews.progress(tx, [run.id])[run.id],
         "conf": masked(call.settings, run.conf),
+        "results": _results(call, run) if run.end_date else [],
         "moves": overviews.moves(tx, run.id, _MOST_MOVES),
         "events": assets.consumed(tx, run.dag_id, run.run_id) if Reader(call).has("READ_ASSETS") else [],
         "version": _version_number(call, run.version_id),
     }
+
+
+def _results(call: Call, run: RunRecord) -> list[tuple[XComRecord, Any]]:
+    marked = dags.graph(call.tx, run.version_id).spec.result_tasks
+    wanted = PullXComs(run.dag_id, run.run_id, marked, RETURN_KEY, limit=PAGE_SIZE)
+    return [(one, _value(call, one)) for one in stored_xcoms.pull(call.tx, wanted)] if marked else []
 
 
 def _version_number(call: Call, version_id: int) -> int | None:
