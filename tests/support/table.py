@@ -82,6 +82,7 @@ class Table:
         for order in self.board.orders:
             if isinstance(order, Launch):
                 assert order.id not in self.launches and order.id not in self.stopped, "a launch id was used twice"
+                assert (order.run.id, name_of(order.instance)) not in self.launches.values(), "two launches overlap"
                 self.launches[order.id] = (order.run.id, name_of(order.instance))
                 self.launched.append(name_of(order.instance))
             elif isinstance(order, Stop):

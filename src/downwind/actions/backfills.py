@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -89,7 +89,7 @@ def _open(tx: Transaction, backfill_id: int) -> BackfillRecord:
 
 
 def _plans(database: Database, backfill: BackfillRecord) -> list[Plan]:
-    now = datetime.now(UTC)
+    now = database.clock()
     with database.read() as tx:
         dag = lookup.runnable_dag(tx, backfill.dag_id)
         graph = dags.graph(tx, dag.version_id)

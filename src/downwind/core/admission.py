@@ -82,7 +82,7 @@ class Admission:
     def observe(self, run: Run, instance: Instance) -> None:
         """Bring the books in line with an instance's state."""
         self.forget(instance)
-        if instance.state is TaskState.SCHEDULED:
+        if instance.state is TaskState.SCHEDULED and not instance.straggler:
             date = run.record.logical_date or run.record.run_after
             rank = (-instance.priority, date.timestamp(), instance.map_index, next(self._arrivals))
             ready = self._waiting[instance] = _Ready(rank, run, instance)

@@ -21,6 +21,7 @@ from downwind.core.reasons import Reason
 from downwind.core.records import Error, Instance
 from downwind.core.run import Run
 from downwind.core.states import FINISHED, LAUNCHED, RunState, TaskState
+from downwind.core.stragglers import Stragglers
 from downwind.core.verdicts import Wait
 
 Place = tuple[Run, Instance]
@@ -34,6 +35,7 @@ class Board:
         self.orders: list[Order] = []
         self.admission = Admission(parallelism)
         self.callback_waits = CallbackWaits(self.admission)
+        self.stragglers = Stragglers(self.admission)
         self.paths: dict[str, str] = {}
         """The file of each DAG."""
         self.runs: dict[int, Run] = {}
@@ -101,6 +103,8 @@ class Board:
                 if isinstance(job, TaskCallback):
                     self.callback_waits.begin(place[0].graph, job)
             self._catch_up(place[0])
+        else:
+            self.stragglers.end(launch_id, self.runs)
 
     def end_wait(self, trigger_id: str, outcome: TriggerOutcome, now: datetime) -> None:
         if place := self.waits.pop(trigger_id, None):
@@ -118,7 +122,12 @@ class Board:
                 self.end_launch(launch_id, NotBegun() if instance.worker_id == worker_id else _LOST, now)
             elif instance.state is TaskState.RESTARTING:
                 self.orders.append(Stop(launch_id, "it was cleared"))
-        self.orders += [Stop(other, "its state was changed") for other in launches if other not in self.launches]
+        for launch_id in self.stragglers.launch_ids:
+            if launch_id not in launches:
+                self.stragglers.end(launch_id, self.runs)
+        for launch_id in launches:
+            if launch_id not in self.launches:
+                self._disown(launch_id, "its state was changed")
         self.orders += [self._start_trigger(*place) for wait, place in self.waits.items() if wait not in triggers]
 
     # Decisions.
@@ -154,6 +163,8 @@ class Board:
 
     def dispatch(self, worker_id: str, now: datetime) -> None:
         for run, instance in self.admission.admit():
+            if self.stragglers.hold_back(run, instance):
+                continue
             launch_id, task = launch_prefix(run.key(instance)) + self._new_id(), run.graph.tasks[instance.task_id]
             tries.launch(run, instance, launch_id, worker_id, now)
             run.moved.clear()
@@ -175,7 +186,7 @@ class Board:
     def reason(self, run: Run, instance: Instance) -> Reason | None:
         """Why an instance of a running run is neither running nor finished."""
         if instance.state is TaskState.SCHEDULED:
-            return self.admission.obstacle(run, instance)
+            return reasons.straggler() if instance.straggler else self.admission.obstacle(run, instance)
         if instance.state is TaskState.NONE and instance.task_id in run.graph.tasks:
             verdict = flow.verdict_on(run, instance)
             return verdict.reason() if isinstance(verdict, Wait) else self.admission.closed.get(run.record.dag_id)
@@ -217,6 +228,7 @@ class Board:
 
     def _observe(self, run: Run, instance: Instance) -> None:
         self.admission.observe(run, instance)
+        self.stragglers.observe(run, instance)
         state, launch_id = instance.state, instance.launch_id or ""
         if state in LAUNCHED:
             self._ids[instance] = launch_id
@@ -240,10 +252,14 @@ class Board:
         launch_id = self._ids.pop(instance, "")
         if launch_id in self.launches and self.launches[launch_id][1] is instance:
             del self.launches[launch_id]
-            self.orders.append(Stop(launch_id, why))
+            self._disown(launch_id, why)
         if launch_id in self.waits and self.waits[launch_id][1] is instance:
             del self.waits[launch_id]
             self.orders.append(StopTrigger(launch_id, by_user=instance.state is not TaskState.SCHEDULED))
+
+    def _disown(self, launch_id: str, why: str) -> None:
+        self.orders.append(Stop(launch_id, why))
+        self.stragglers.add(launch_id)
 
     def _start_trigger(self, run: Run, instance: Instance) -> StartTrigger:
         assert instance.deferral and instance.launch_id

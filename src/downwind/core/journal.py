@@ -23,6 +23,10 @@ def launch_prefix(key: Key) -> str:
     return f"{key.run}-{crc32(key.task_id.encode()):08x}-{key.map_index}-"
 
 
+def prefix_of(launch_id: str) -> str:
+    return launch_id[: launch_id.rfind("-") + 1]
+
+
 class Transition(NamedTuple):
     """A change of state and its cause. One without a task is the run's own."""
 

@@ -158,6 +158,10 @@ def restarting() -> Reason:
     return Reason("Restarting", "It was cleared while it ran, and starts again once its process has stopped.")
 
 
+def straggler() -> Reason:
+    return Reason("Restarting", "The process of its last try is still being stopped, and it starts once that has.")
+
+
 def about_to_start() -> Reason:
     return Reason("Ready", "Nothing holds it back, and it is about to start.")
 

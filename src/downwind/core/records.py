@@ -107,6 +107,8 @@ class Instance(Struct, kw_only=True, omit_defaults=True, eq=False):
     launch_id: str | None = None
     """Its latest launch. While it is deferred, this also names the wait."""
     worker_id: str | None = None
+    straggler: str | None = None
+    """While it is scheduled: an earlier launch of it, which must have stopped before it starts."""
     scheduled_at: datetime | None = None
     queued_at: datetime | None = None
     start_date: datetime | None = None
@@ -128,6 +130,10 @@ class Instance(Struct, kw_only=True, omit_defaults=True, eq=False):
     pid: int | None = None
     usage: Usage | None = None
     rendered_map_index: str | None = None
+
+
+TASK_SETTINGS = ("max_tries", "operator", "pool", "pool_slots", "queue", "priority")
+"""The fields of an instance that come from its task, and do not change as it moves."""
 
 
 class Stored(Struct, frozen=True, omit_defaults=True):

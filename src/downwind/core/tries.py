@@ -23,7 +23,7 @@ from downwind.core.outcomes import (
     Succeeded,
     TriggerOutcome,
 )
-from downwind.core.records import Instance
+from downwind.core.records import TASK_SETTINGS, Instance
 from downwind.core.run import Run
 from downwind.core.spec import TaskEvent, TaskSpec
 from downwind.core.states import FINISHED, LAUNCHED, TaskState
@@ -44,7 +44,8 @@ def bounded(span: timedelta) -> timedelta:
 
 
 def schedule(run: Run, instance: Instance, cause: str, now: datetime) -> None:
-    instance.scheduled_at, instance.due_at, instance.watch = now, None, None
+    instance.scheduled_at = now
+    instance.due_at = instance.watch = instance.straggler = None
     run.move(instance, TaskState.SCHEDULED, cause, now)
 
 
@@ -146,7 +147,7 @@ def come_due(run: Run, instance: Instance, now: datetime) -> None:
 def settle(run: Run, instance: Instance, state: TaskState, cause: str, now: datetime) -> None:
     """Put an instance in a final state, whatever it was doing."""
     instance.start_date, instance.end_date = instance.start_date or now, now
-    instance.due_at = instance.watch = instance.deferral = None
+    instance.due_at = instance.watch = instance.deferral = instance.straggler = None
     run.move(instance, state, cause, now)
 
 
@@ -164,11 +165,8 @@ def reset(run: Run, instance: Instance, cause: str, now: datetime) -> None:
     run.move(instance, TaskState.NONE, cause, now)
 
 
-_OF_A_TRY = (
-    *("launch_id", "worker_id", "scheduled_at", "queued_at", "start_date", "end_date", "due_at", "first_poke_at"),
-    *("reschedules", "watch", "deferral", "length", "skips", "error", "hostname", "pid", "rendered_map_index"),
-    "usage",
-)
+_KEPT = {"task_id", "map_index", "state", "try_number", *TASK_SETTINGS, "version_id"}
+_OF_A_TRY = [name for name in Instance.__struct_fields__ if name not in _KEPT]
 
 
 def call_back(run: Run, instance: Instance, reporter: str | None = None) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 
 from downwind.actions import alerts, deadlines
 from downwind.actions.assets import record_event
@@ -43,7 +43,7 @@ class Scheduler:
         """When a turn is needed even if nothing arrives."""
         cache = self._cache
         if cache.backlog or cache.planner.due or self.board.is_unsettled:
-            return datetime.now(UTC)
+            return self.database.clock()
         times = (self.board.next_due, cache.planner.next_due, cache.news.next_due, self._intake.rest_until)
         return min(filter(None, (*times, cache.deadlines.next_due)), default=None)
 

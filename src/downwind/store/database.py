@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from sqlalchemy import Connection, CursorResult, Executable, Table, delete, insert, select, update
@@ -40,7 +40,7 @@ class Transaction:
         self.database = database
         self.connection = connection
         self.settings = database.settings
-        self.now = datetime.now(UTC)
+        self.now = database.clock()
         self.after_commit: list[Callable[[], object]] = []
         self._posted: dict[Change, None] = {}
         self._has_stored_changes = False
@@ -86,7 +86,7 @@ class Transaction:
 
     def _lock(self) -> None:
         self.fence, self._has_stored_changes = self.execute(_LOCK).one()
-        self.now = datetime.now(UTC)
+        self.now = self.database.clock()
 
     def _announce(self) -> None:
         if self._posted:
@@ -100,6 +100,7 @@ class Database:
         """Open the database that the settings name, first making or upgrading its schema if it needs that."""
         self.settings = settings
         self.backend = backend or backends.for_settings(settings)
+        self.clock: Callable[[], datetime] = partial(datetime.now, UTC)
         self.graphs: dict[int, Graph] = {}
         """A cache by version. A version's spec never changes."""
         try:

@@ -3,41 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
-from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec import defstruct
+from msgspec.structs import asdict, fields
 from sqlalchemy import ColumnElement, Table, bindparam, delete, func, select, update
 
 from downwind.core import wire
 from downwind.core.journal import Journal, Key
-from downwind.core.records import Deferral, Error, Instance, Usage, Watch
+from downwind.core.records import TASK_SETTINGS, Instance, Usage
 from downwind.core.states import TaskState
 from downwind.store.database import Transaction
 from downwind.store.tables import past_tries, task_instances
 
-
-class _Details(Struct, omit_defaults=True):
-    launch_id: str | None = None
-    worker_id: str | None = None
-    due_at: datetime | None = None
-    first_poke_at: datetime | None = None
-    reschedules: int = 0
-    watch: Watch | None = None
-    deferral: Deferral | None = None
-    length: int | None = None
-    skips: tuple[str, ...] = ()
-    error: Error | None = None
-    hostname: str | None = None
-    pid: int | None = None
-    usage: Usage | None = None
-
-
-_MOVING = ("try_number", "version_id", "scheduled_at", "queued_at", "start_date", "end_date", "rendered_map_index")
-_SETTINGS = ("max_tries", "operator", "pool", "pool_slots", "queue", "priority")
-_PLAIN = ("task_id", "map_index", *_MOVING, *_SETTINGS)
+_PLAIN = tuple(name for name in Instance.__struct_fields__ if name in task_instances.c and name != "state")
+_MOVING = tuple(name for name in _PLAIN if name not in (*Key._fields, *TASK_SETTINGS))
+_Details = defstruct(
+    "_Details",  # The fields that have no column of their own.
+    [(field.name, field.type, field.default) for field in fields(Instance) if field.name not in task_instances.c],
+    omit_defaults=True,
+)
 _details_of = attrgetter(*_Details.__struct_fields__)
 
 
@@ -72,8 +58,8 @@ def from_row(row: Mapping[Any, Any]) -> Instance:
 
 
 def usage_in(details: str) -> Usage | None:
-    decoded: _Details = wire.decode(details, _Details)
-    return decoded.usage
+    usage: Usage | None = wire.decode(details, _Details).usage
+    return usage
 
 
 def _values(instance: Instance, names: tuple[str, ...]) -> dict[str, Any]:
