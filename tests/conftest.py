@@ -3,6 +3,7 @@ import signal
 
 import pytest
 
+from tests.support.brokers import RabbitMQ, Redis
 from tests.support.engine import Engine
 from tests.support.postgres import Postgres, find_programs
 
@@ -32,6 +33,23 @@ def postgres(postgres_programs):
 def postgres_url(postgres):
     """The address of a new, empty database."""
     return postgres.new_database()
+
+
+def _serve(broker):
+    if broker.program is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{broker.__name__} is not installed.")
+    with broker() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def redis():
+    yield from _serve(Redis)
+
+
+@pytest.fixture(scope="module")
+def rabbitmq():
+    yield from _serve(RabbitMQ)
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

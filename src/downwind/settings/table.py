@@ -18,6 +18,9 @@ _AIRFLOW_SECRETS = (
     ("core", "sql_alchemy_conn"),
     ("core", "internal_api_secret_key"),
     ("celery", "result_backend"),
+    ("celery", "flower_basic_auth"),
+    ("celery_broker_transport_options", "sentinel_kwargs"),
+    ("celery_result_backend_transport_options", "sentinel_kwargs"),
     ("api", "secret_key"),
     ("webserver", "secret_key"),
 )
@@ -132,6 +135,27 @@ class Settings:
         formerly="scheduler/parsing_processes")
     triggerer_patience = Setting("triggerer/triggerer_health_check_threshold", seconds, "30",
         "Seconds that a trigger may block the triggerer before it is started again.")
+
+    broker_url = Setting("celery/broker_url", optional(str), "",
+        "The address of Redis or RabbitMQ, which `CeleryExecutor` and its workers need.", secret=True)
+    celery_prefix = Setting("downwind/celery_prefix", str, "downwind",
+        "Begins the name of each queue and exchange. Installations that share a broker each need their own.")
+    worker_concurrency = Setting("celery/worker_concurrency", count, "16", "Tasks that a Celery worker runs at once.")
+    worker_autoscale = Setting("celery/worker_autoscale", optional(str), "",
+        "`MOST,LEAST`. The first takes the place of `worker_concurrency`. An empty slot has no process anyway.")
+    celery_remote_control = Setting("celery/worker_enable_remote_control", flag, "True",
+        "Whether Celery workers answer `downwind celery list-workers` and the like, and tell `why` their queues.")
+    celery_extra_config = Setting("celery/extra_celery_config", str, "", "More of Celery's own settings, as JSON.",
+        secret=True)
+    celery_config_options = Setting("celery/celery_config_options", str, "",
+        "Any but Airflow's default is refused with Celery, as it is user code. Use `extra_celery_config`.")
+    broker_tls = Setting("celery/ssl_active", flag, "False", "Whether to reach the broker over TLS.")
+    broker_mutual_tls = Setting("celery/ssl_mutual_tls", flag, "True",
+        "Whether `ssl_active` needs `ssl_key` and `ssl_cert`.")
+    broker_tls_key = Setting("celery/ssl_key", optional(_path), "", "The file of our private key.")
+    broker_tls_cert = Setting("celery/ssl_cert", optional(_path), "", "The file of our certificate.")
+    broker_tls_authority = Setting("celery/ssl_cacert", optional(_path), "",
+        "The file of the authority that signed the broker's certificate. Unset, the system's authorities.")
 
     default_owner = Setting("operators/default_owner", str, "airflow", "A task's default `owner`.")
     default_queue = Setting("operators/default_queue", str, "default", "A task's default `queue`.")
