@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from downwind.actions import deadlines, lookup
-from downwind.core import flow, params, planning
+from downwind.core import flow, limits, params, planning
 from downwind.core.errands import InferInterval
 from downwind.core.errors import Conflict, Invalid
 from downwind.core.graph import Graph
@@ -47,6 +47,7 @@ class Trigger(Struct, kw_only=True):
 def trigger(tx: Transaction, wanted: Trigger) -> RunRecord:
     dag = lookup.runnable_dag(tx, wanted.dag_id)
     graph = dags.graph(tx, dag.version_id)
+    limits.check_conf(wanted.conf, tx.settings.max_request_size)
     record = manual_run(graph.spec, wanted, tx.now)
     check_dates(record.logical_date, record.run_after)
     check_allowed(graph.spec, record.run_type, record.conf)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Collection
 from typing import Any
 
@@ -13,6 +14,7 @@ from downwind.core import wire
 from downwind.core.asks import PullXComs
 from downwind.core.errors import Conflict, Invalid, NotFound
 from downwind.core.journal import Key
+from downwind.core.limits import check_xcom_size
 from downwind.core.names import check_xcom_key
 from downwind.core.records import RunRecord, Stored, XComRecord
 from downwind.core.spec import RETURN_KEY
@@ -41,11 +43,13 @@ def json_of(settings: Settings, stored: Stored) -> Raw:
     if stored.file is None:
         return Raw(stored.text)
     path = xcoms.file_of(settings, stored.file)
-    if path is None or not path.is_file():
+    # A task under another user may write in this folder, and must not lead us to a file that only we can read.
+    if path is None or path.is_symlink() or not path.is_file():
         raise NotFound(
             f"This XCom's value was kept in the file {stored.file!r}, which is not in {settings.xcom_folder}."
         )
-    return Raw(path.read_bytes())
+    with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW), "rb") as file:
+        return Raw(file.read())
 
 
 def value_of(settings: Settings, stored: Stored) -> Any:
@@ -89,7 +93,9 @@ def delete(tx: Transaction, run: RunRecord, task_id: str, map_index: int, key: s
 
 def _put(tx: Transaction, run: RunRecord, task_id: str, map_index: int, key: str, value: Any) -> XComRecord:
     _check_plain(value)
-    xcoms.replace(tx, Key(run.id, task_id, map_index), key, Stored(wire.encode(value).decode()))
+    text = wire.encode(value)
+    check_xcom_size(len(text), tx.settings.max_xcom_size)
+    xcoms.replace(tx, Key(run.id, task_id, map_index), key, Stored(text.decode()))
     return get(tx, run, task_id, map_index, key)
 
 

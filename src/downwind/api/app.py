@@ -68,7 +68,9 @@ class App:
 
     async def _body(self, operation: Operation, request: Request) -> bytes:
         most = _LARGEST_FROM_A_STRANGER if operation.needs == ANYONE else self._database.settings.max_request_size
-        too_large = HTTPException(413, f"The body of this request may have {most:,} bytes.", {"Connection": "close"})
+        remedy = "" if operation.needs == ANYONE else " Send less at once, or raise DOWNWIND_MAX_REQUEST_SIZE."
+        message = f"The body of this request may have {most:,} bytes.{remedy}"
+        too_large = HTTPException(413, message, {"Connection": "close"})
         if int(request.headers.get("content-length", 0)) > most:
             raise too_large
         # A form on another site can send a browser's stored credentials, but cannot send this type.

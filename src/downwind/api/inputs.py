@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection
 from datetime import UTC, datetime
-from itertools import chain
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import UNSET, Meta, Struct
 
 from downwind.core.errors import Invalid
+from downwind.core.limits import DEEPEST_CONF, is_deeper
 from downwind.store.listings.filters import MOST_VALUES, NO_NUL, Int, Text
 
 __all__ = ["Body", "Count", "Int", "Malformed", "Mask", "Name", "Note", "Text", "Texts", "Unsupported", "When"]
@@ -22,7 +22,7 @@ Name = Annotated[str, Meta(pattern=NO_NUL, min_length=1, max_length=250)]
 Texts = Annotated[list[Text], Meta(max_length=MOST_VALUES)]
 Mask = Texts | None
 
-_DEEPEST = 100
+_DEEPEST = DEEPEST_CONF + 1
 _YEARS = range(2, 9999)  # Not the first or last, so that a schedule can step a year either way.
 _PLACE = re.compile(r" - at `(?:key` in `)?\$(.*)`$")
 _FIELD = re.compile(r"(missing required|unknown) field `(.*)`", re.DOTALL)
@@ -60,13 +60,12 @@ class Malformed(Exception):
 
 
 def read_json(data: bytes) -> Any:
+    if is_deeper(data, _DEEPEST):
+        raise Malformed(["body"], f"Expected values that are nested no more than {DEEPEST_CONF} deep. Flatten them")
     try:
-        document = msgspec.json.decode(data or b"null")
+        return msgspec.json.decode(data or b"null")
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise Malformed(["body"], f"Expected JSON in UTF-8: {error}", "json_invalid") from None
-    if _is_too_deep(document):
-        raise Malformed(["body"], f"Expected JSON that is nested no more than {_DEEPEST} deep")
-    return document
 
 
 def from_body(document: Any, kind: Any) -> Any:
@@ -75,14 +74,6 @@ def from_body(document: Any, kind: Any) -> Any:
 
 def from_words(words: dict[str, Any], kind: Any, in_path: Collection[str]) -> Any:
     return _convert(words, kind, lambda name: "path" if name in in_path else "query")
-
-
-def _is_too_deep(document: Any) -> bool:
-    level = [document]
-    for _ in range(_DEEPEST):
-        holders = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
-        level = list(chain.from_iterable(holders))
-    return any(isinstance(one, dict | list) for one in level)
 
 
 def _custom(kind: type, value: Any) -> Any:

@@ -51,7 +51,7 @@ def run(_: argparse.Namespace) -> None:
 def _only_one(settings: Settings) -> Iterator[int]:
     try:
         settings.state_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = (settings.state_folder / "standalone.lock").open("a")
+        lock = open(os.open(settings.state_folder / "standalone.lock", os.O_RDWR | os.O_CREAT, 0o600))  # noqa: SIM115
     except OSError as error:
         raise Unusable(
             f"State cannot be kept in {settings.state_folder}: {error.strerror}. Set DOWNWIND_HOME."
@@ -105,6 +105,15 @@ def _serve_scheduler(database: Database, listener: socket.socket) -> None:
     serve(database)
 
 
+def _password_hint(settings: Settings, generated: str | None) -> str:
+    """Output that is no terminal ends up in a log, where a password must not."""
+    if generated is None:
+        return "DOWNWIND_ADMIN_PASSWORD" if settings.admin_password else "the password that you gave it"
+    if sys.stdout.isatty():
+        return f"the password  {generated}"
+    return f"the password in {settings.state_folder / 'admin.password'}"
+
+
 def serve_api(database: Database, listener: socket.socket) -> None:
     from downwind.actions.users import ensure_admin
     from downwind.api.server import serve
@@ -113,7 +122,7 @@ def serve_api(database: Database, listener: socket.socket) -> None:
     settings, password = database.settings, ensure_admin(database)
     print(
         f"Downwind is at {settings.base_url}",
-        f"  Log in as  admin  with {f'the password  {password}' if password else 'DOWNWIND_ADMIN_PASSWORD'}",
+        f"  Log in as  admin  with {_password_hint(settings, password)}",
         f"  DAGs       {settings.dags_folder}{'' if settings.dags_folder.exists() else '  (no such folder yet)'}",
         f"  Database   {database.backend.name}",
         sep="\n",

@@ -9,6 +9,7 @@ from datetime import datetime
 from re import Pattern
 from typing import TYPE_CHECKING, Any, Self, cast
 
+from downwind.sdk.config import settings
 from downwind.sdk.exceptions import NodeNotFound, TaskNotFound
 from downwind.sdk.groups import TaskGroup
 from downwind.sdk.node import DAGNode, in_running_order
@@ -37,6 +38,11 @@ class TaskGraph:
         group = task.task_group or self.task_group
         if group._dag is not cast("DAG", self):
             raise ValueError(f"{task!r} cannot be in {self!r} and in a group of {group.dag!r} at once.")
+        if len(self.task_dict) >= (most := settings().max_tasks_per_dag):
+            raise ValueError(
+                f"The DAG {self.dag_id!r} may have {most:,} tasks. "
+                "Split it, map one task with `.expand`, or raise DOWNWIND_MAX_TASKS_PER_DAG."
+            )
         group.used_group_ids.claim(task.task_id, self.dag_id)
         self.task_dict[task.task_id] = group.children[task.task_id] = task
         task._dag, task.task_group = cast("DAG", self), group

@@ -10,10 +10,14 @@ from typing import Any, cast
 
 from downwind.sdk.config import settings
 from downwind.sdk.importing import qualname
+from downwind.sdk.masking import MASK, redact
 
 
 class Logger(logging.Logger):
-    """Also takes structlog's keywords, as providers pass them: `log.info("Submitted", job_id=7)`."""
+    """Also takes structlog's keywords, as providers pass them: `log.info("Submitted", job_id=7)`.
+
+    As in Airflow 3, text under a sensitive name is masked in those keywords, and in a dict that is the whole message.
+    """
 
     def _log(
         self,
@@ -26,8 +30,10 @@ class Logger(logging.Logger):
         stacklevel: int = 1,
         **facts: Any,
     ) -> None:
+        if isinstance(msg, dict):
+            msg = _shown(msg)
         if facts:
-            suffix = "".join(f" {name}={value!r}" for name, value in facts.items())
+            suffix = "".join(f" {name}={_shown(value, name)!r}" for name, value in facts.items())
             msg = f"{msg}{suffix.replace('%', '%%') if args else suffix}"
         super()._log(level, msg, args, exc_info, extra, stack_info, stacklevel + 1)
 
@@ -36,6 +42,13 @@ class Logger(logging.Logger):
 
     def is_enabled_for(self, level: int) -> bool:
         return self.isEnabledFor(level)
+
+
+def _shown(value: object, name: str | None = None) -> object:
+    try:
+        return redact(value, name)
+    except RecursionError:  # It holds itself, which must not fail the call that logs it.
+        return MASK
 
 
 class _Bound(logging.LoggerAdapter[Logger]):

@@ -66,6 +66,8 @@ def load_variables(file_path: str, *, default_format: str = "") -> dict[str, Any
         entries = parse(path.read_text("utf-8-sig"), path) or {}
     except UnicodeDecodeError:
         raise AirflowFileParseException(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except RecursionError:
+        raise AirflowFileParseException(f"{path} is nested too deeply. Flatten its values.") from None
     if not isinstance(entries, dict):
         raise AirflowFileParseException(f"{path} must map names to values.")
     return entries

@@ -13,6 +13,8 @@ from typing import Any
 
 import msgspec
 
+from downwind.core.errors import Invalid
+from downwind.core.limits import DEEPEST_XCOM
 from downwind.sdk import generation
 from downwind.sdk.config import conf, settings
 from downwind.sdk.importing import import_string, qualname
@@ -37,20 +39,27 @@ def serialize(o: Any, depth: int = 0) -> Any:
     if type(o) in _PLAIN or (type(o) is float and math.isfinite(o)):
         return o
     o = unwrap(o)
+    below = _deeper(o, depth)
     if isinstance(o, dict):
         if CLASSNAME in o:
             raise AttributeError(f"The key {CLASSNAME} is reserved, and cannot be in a dict that goes through XCom.")
-        return {str(key): serialize(item) for key, item in o.items()}
+        return {str(key): serialize(item, below) for key, item in o.items()}
     if isinstance(o, list):
-        return [serialize(item) for item in o]
+        return [serialize(item, below) for item in o]
     if found := codec_for(o):
         name, codec = found
-        return envelope(name, codec.version, serialize(codec.write(o)))
+        return envelope(name, codec.version, serialize(codec.write(o), below))
     if o is None or isinstance(o, str | int | float):
         return o.value if isinstance(o, Enum) else o
     if isinstance(o, Sequence) and type(o).__module__.startswith("downwind."):  # One of our lazy sequences.
-        return [serialize(item) for item in o]
-    return envelope(qualname(type(o)), getattr(o, "__version__", 0), serialize(_state_of(o)))
+        return [serialize(item, below) for item in o]
+    return envelope(qualname(type(o)), getattr(o, "__version__", 0), serialize(_state_of(o), below))
+
+
+def _deeper(o: Any, depth: int) -> int:
+    if depth >= DEEPEST_XCOM and not isinstance(o, str | int | float | None):
+        raise Invalid(f"An XCom may be nested {DEEPEST_XCOM} deep. Flatten it, and check that it does not hold itself.")
+    return depth + 1
 
 
 def _state_of(o: Any) -> Any:
@@ -112,13 +121,15 @@ def _is_allowed(name: str) -> bool:
     )
 
 
-def _as_airflow_2_writes(value: Any) -> Any:
+def _as_airflow_2_writes(value: Any, depth: int = 0) -> Any:
     """It leaves lists and dicts to `json`, so that tuples inside them become lists, and keys are spelt its way."""
     if isinstance(value, list | tuple):
-        return [_as_airflow_2_writes(item) for item in value]
+        below = _deeper(value, depth)
+        return [_as_airflow_2_writes(item, below) for item in value]
     if isinstance(value, dict):
+        below = _deeper(value, depth)
         return {
-            json.dumps(key) if key is None or isinstance(key, bool) else key: _as_airflow_2_writes(item)
+            json.dumps(key) if key is None or isinstance(key, bool) else key: _as_airflow_2_writes(item, below)
             for key, item in value.items()
         }
     return value

@@ -6,9 +6,11 @@ import json
 import os
 from typing import Any
 
+from downwind.core.limits import check_xcom_size
 from downwind.core.records import Stored
 from downwind.sdk.config import conf, settings
 from downwind.sdk.serde import DATA, envelope, to_text
+from downwind.settings.private import make_folder
 
 LARGEST_INLINE = 64 * 1024
 _POINTER = "downwind.StoredObject"
@@ -17,6 +19,7 @@ _POINTER_START = to_text(envelope(_POINTER, 1, None)).partition(",")[0]
 
 def store(text: str, *, to_objects: bool = True) -> Stored:
     """Once this returns, the value is as durable as the row that will name it."""
+    check_xcom_size(len(text), settings().max_xcom_size)
     root = to_objects and conf.get("common.io", "xcom_objectstorage_path")
     threshold = conf.getint("common.io", "xcom_objectstorage_threshold") if root else -1
     if len(text) <= (LARGEST_INLINE if threshold < 0 else min(threshold, LARGEST_INLINE)):
@@ -35,7 +38,7 @@ def load(stored: Stored) -> str:
 
 def _to_file(name: str, text: str) -> Stored:
     folder = settings().xcom_folder
-    folder.mkdir(0o700, parents=True, exist_ok=True)
+    make_folder(folder)
     with open(os.open(folder / name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w", encoding="utf-8") as file:
         file.write(text)
         file.flush()

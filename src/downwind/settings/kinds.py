@@ -84,6 +84,12 @@ def seconds(text: str) -> float:
     return value
 
 
+def permissions(text: str) -> int:
+    if not re.fullmatch(r"(0o?)?[0-7]{3,4}", text):
+        raise ValueError("write octal permissions, such as 0o750")
+    return int(text, 8)
+
+
 def words(text: str) -> tuple[str, ...]:
     return tuple(text.replace(",", " ").split())
 

@@ -8,7 +8,18 @@ from pathlib import Path
 from typing import Any, Literal
 
 from downwind.settings.destinations import destinations
-from downwind.settings.kinds import Setting, count, flag, generation, one_of, optional, pattern, seconds, words
+from downwind.settings.kinds import (
+    Setting,
+    count,
+    flag,
+    generation,
+    one_of,
+    optional,
+    pattern,
+    permissions,
+    seconds,
+    words,
+)
 from downwind.settings.sources import SettingError, Sources, variable_name
 
 # Airflow's own keys to its database and sessions. Downwind does not use them, and hands them to no task.
@@ -57,7 +68,7 @@ class Settings:
     database_url = Setting("downwind/database_url", optional(str), "",
         "A `postgresql://` or `sqlite:///` address. Unset, state is kept in SQLite under `.downwind/`.", secret=True)
     admin_password = Setting("downwind/admin_password", optional(str), "",
-        "The password of the user `admin`. Unset, one is made on the first start and printed.", secret=True)
+        "The password of the user `admin`. Unset, one is made in `.downwind/admin.password`.", secret=True)
     airflow_generation = Setting("downwind/airflow_generation", optional(generation), "",
         "2 or 3: whose meaning a DAG gets when it is valid in both. Written on the first start that finds DAGs.")
     stop_grace = Setting("downwind/stop_grace", seconds, "30",
@@ -69,6 +80,9 @@ class Settings:
     alert_after = Setting("downwind/alert_after", seconds, "900",
         "Seconds before a run that takes far longer than usual raises an alert. 0 is never.")
     xcom_folder = Setting("downwind/xcom_folder", _path, "{home}/.downwind/xcom", "Where XComs over 64 KB are kept.")
+    max_xcom_size = Setting("downwind/max_xcom_size", count, "268435456", "The most bytes of JSON in one XCom.")
+    max_tasks_per_dag = Setting("downwind/max_tasks_per_dag", count, "50000",
+        "The most tasks that a DAG may define. A mapped task counts once.")
 
     dags_folder = Setting("core/dags_folder", _path, "{home}/dags", "Where DAG files are.")
     plugins_folder = Setting("core/plugins_folder", _path, "{home}/plugins", "Where plugins are.")
@@ -173,6 +187,10 @@ class Settings:
         "Whether the scheduler and the API log one JSON object to a line. Task logs stay text.")
     logs_folder = Setting("logging/base_log_folder", _path, "{home}/.downwind/logs", "Where task logs go.",
         airflow_cfg=False)
+    log_folder_mode = Setting("logging/file_task_handler_new_folder_permissions", permissions, "0o700",
+        "The permissions of new log folders.", airflow_cfg=False)
+    log_file_mode = Setting("logging/file_task_handler_new_file_permissions", permissions, "0o600",
+        "The permissions of task logs.", airflow_cfg=False)
 
     state_retention_days = Setting("state_store/default_retention_days", count, "30",
         "Days until a key in a task's state store expires, unless it was given a retention. 0 is never.")
@@ -209,7 +227,7 @@ class Settings:
     signing_key = Setting("api_auth/jwt_secret", optional(str), "",
         "Signs login tokens. Unset, one is made under `.downwind/`.", secret=True, airflow_cfg=False)
     max_request_size = Setting("downwind/max_request_size", count, "10485760",
-        "The most bytes that the body of a request to the API may have.")
+        "The most bytes that the body of a request to the API, or a run's conf, may have.")
     default_page_size = Setting("api/fallback_page_limit", count, "50", "The rows on a page, if no limit is given.")
     expose_config = Setting("api/expose_config", lambda text: text == "non-sensitive-only" or flag(text), "False",
         "Whether the API shows settings to the roles Op and Admin. Secrets stay hidden.", airflow_cfg=False)

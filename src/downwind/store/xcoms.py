@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from downwind.store.database import Transaction
 from downwind.store.instances import by_key, key_values
 from downwind.store.tables import runs, xcoms
 
+_PLAIN_NAME = re.compile(r"\w[\w.-]{0,199}", re.ASCII)
 _OF_DAG = (
     select(runs.c.dag_id, runs.c.run_id, *xcoms.c["task_id", "map_index", "key", "text", "file", "timestamp"])
     .join_from(xcoms, runs)
@@ -33,9 +35,8 @@ _DELETE = _WIPE.where(xcoms.c.key == bindparam("of_key"))
 
 
 def file_of(settings: Settings, name: str) -> Path | None:
-    """Where a spilled value is. A task chose the name, so one that leads out of the folder is nowhere."""
-    path = settings.xcom_folder / name
-    return path if path.is_relative_to(settings.xcom_folder) and ".." not in path.parts else None
+    """Where a spilled value is. A task chose the name, so any but a plain one is nowhere."""
+    return settings.xcom_folder / name if _PLAIN_NAME.fullmatch(name) else None
 
 
 def pull(tx: Transaction, wanted: PullXComs) -> list[XComRecord]:

@@ -159,3 +159,5 @@ def _value(call: Call, xcom: XComRecord) -> Any:
         return xcoms.value_of(call.settings, xcom.value)
     except NotFound as error:
         return f"({error})"
+    except (ValueError, RecursionError):
+        return "(This value cannot be read as JSON.)"

@@ -36,7 +36,7 @@ def adopt(request: Request) -> None:
 
 
 def set_cookie(call: Call, response: Response, name: str, value: str, seconds: float) -> None:
-    secure = call.settings.base_url.startswith("https:")
+    secure = call.settings.base_url.startswith("https:") or call.request.url.scheme == "https"
     path = call.request.scope["prefix"] or "/"
     response.set_cookie(name, value, int(seconds), path=path, secure=secure, httponly=name != _CSRF, samesite="lax")
 

@@ -9,7 +9,7 @@ from http import HTTPStatus
 from urllib.parse import urlencode
 
 from starlette.middleware.gzip import GZipMiddleware
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Route, Router
 from starlette.types import Receive, Scope, Send
@@ -55,10 +55,14 @@ class Site:
 
     async def _serve(self, page: Operation, request: Request) -> Response:
         body = b""
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > _LARGEST_BODY:
-                return Response(status_code=413, headers={"Connection": "close"})
+        try:
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > _LARGEST_BODY:
+                    detail = f"The body of this request may have {_LARGEST_BODY:,} bytes."
+                    return JSONResponse({"detail": detail}, 413, {"Connection": "close"})
+        except ClientDisconnect:
+            return Response(status_code=400)
         call = Call(page, request, self._database, self._logins)
         response = await asyncio.get_running_loop().run_in_executor(self._threads, _answer, call, body)
         for name, value in _HEADERS.items():

@@ -9,11 +9,13 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
+from downwind.core.limits import LONGEST_LOG_LINE
 from downwind.core.names import log_path
 from downwind.core.records import Instance, RunRecord
+from downwind.sdk.config import settings
 from downwind.sdk.masking import Masker
+from downwind.settings.private import open_log
 
-_LONGEST_LINE = 1 << 20
 _OVERLAP = 1 << 14
 
 
@@ -32,7 +34,7 @@ class MaskedLines:
         self._held = text[end:]
         if end:
             self._write(self._masker.text(text[:end]))
-        if len(self._held) > _LONGEST_LINE:
+        if len(self._held) > LONGEST_LOG_LINE:
             masked = self._masker.text(self._held)
             self._held = masked[-_OVERLAP:]
             self._write(masked[:-_OVERLAP])
@@ -61,8 +63,7 @@ class LogFile:
     def write(self, text: str) -> None:
         try:
             if self._fd is None:
-                os.makedirs(self._path.parent, exist_ok=True)
-                self._fd = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
+                self._fd = open_log(settings(), self._path)
             os.write(self._fd, text.encode(errors="backslashreplace"))
         except OSError as error:
             if not self._has_failed:

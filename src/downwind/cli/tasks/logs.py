@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from downwind.actions import explaining, lookup, why
 from downwind.cli import flags, home, naming, output
 from downwind.core.errors import NotFound, Unusable
+from downwind.core.limits import LONGEST_LOG_LINE
 from downwind.core.names import log_path
 from downwind.core.records import Instance, RunRecord
 from downwind.core.states import FINISHED, LAUNCHED
@@ -93,7 +94,9 @@ class _Log:
         """Unless `whole`, a line that is still being written is left for the next time."""
         with suppress(FileNotFoundError), _opened(self.path(try_number)) as file:
             file.seek(self._printed.setdefault(try_number, 0))
-            while (line := file.readline()).endswith(b"\n") or (whole and line):
+            while line := file.readline(LONGEST_LOG_LINE):
+                if not (whole or line.endswith(b"\n") or len(line) == LONGEST_LOG_LINE):
+                    break
                 self._printed[try_number] += len(line)
                 text = _DECORATION.sub("", line.decode(errors="replace")).replace("\r", "\n")
                 output.say(text.removesuffix("\n"))

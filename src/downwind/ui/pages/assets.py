@@ -10,6 +10,7 @@ from starlette.responses import Response
 
 from downwind.actions import state_stores
 from downwind.actions.access import Can
+from downwind.actions.masking import masked
 from downwind.api.calls import Call
 from downwind.api.inputs import Count, Int
 from downwind.api.routing import Routes
@@ -53,6 +54,7 @@ def asset_page(call: Call, asset_id: Int, page: Count = 1) -> Response:
         **_lineage(call, asset_id),
         asset=asset,
         events=events,
+        extras={event.id: masked(call.settings, event.extra) for event in events.rows},
         state=state_stores.shown(tx, state_stores.shelf(tx, asset_id)),
         consumers=assets.consumers(tx, [event.id for event in events.rows]),
         owed=assets.queued(tx, Owed(asset_id=asset_id)),

@@ -60,6 +60,8 @@ def trigger_form(call: Call, dag_id: Text, like: Text | None = None) -> Response
     """`like` names a run whose conf to begin with."""
     dag = lookup.runnable_dag(call.tx, dag_id)
     spec = dags.graph(call.tx, dag.version_id).spec
+    if like:
+        call.require(dag_id, Can.READ_DAGS)
     conf = lookup.run(call.tx, dag_id, like).conf if like else {}
     fields = [
         field_for(name, param, conf.get(name, None if param.default is UNSET else param.default))
