@@ -107,7 +107,7 @@ class Reply(_Message):
 
 class Hello(_Message):
     worker_id: str
-    """New each time that the worker starts."""
+    """A worker takes the id of its predecessor only if it knows every launch that that one began."""
     launches: tuple[str, ...] = ()
     """Every launch that it was given and whose `Ended` has no reply yet."""
     triggers: tuple[str, ...] = ()

@@ -57,6 +57,8 @@ class Fired(_Outcome, frozen=True):
     event: str
 
 
+LOST = Failed(Error("WorkerLost", "The worker that ran this task died, and the task with it."))
+
 Outcome = Succeeded | Skipped | Failed | Rescheduled | Deferred | NotBegun
 TriggerOutcome = Fired | Failed | Succeeded | Skipped
 """`Succeeded`, `Skipped` and a `Failed` that is not retryable end the task at once. Any other resumes it."""

@@ -16,6 +16,7 @@ from downwind.core.messages import Ended, Errand, Launch, Progress, Reply
 from downwind.core.outcomes import Failed, NotBegun, Outcome, Skipped
 from downwind.core.records import Error, Usage
 from downwind.worker.errands import CALLBACK_LIMIT, Errands
+from downwind.worker.ledger import Ledger
 from downwind.worker.logs import LogFile
 from downwind.worker.processes import Process
 from downwind.worker.protocol import Done, Finished, Notice, Question
@@ -34,12 +35,15 @@ _HOSTNAME = socket.gethostname()
 
 
 class Attempt(DagWork):
-    def __init__(self, site: Site, launch: Launch, errands: Errands, closed: Callable[[Attempt], object]) -> None:
+    def __init__(
+        self, site: Site, launch: Launch, errands: Errands, ledger: Ledger, closed: Callable[[Attempt], object]
+    ) -> None:
         user = launch.run_as_user or site.settings.default_impersonation
         super().__init__(site, launch.path, launch.run.dag_id, launch.instance.task_id, user)
         self.launch = launch
         self.is_recorded = False
         self._errands = errands
+        self._ledger = ledger
         self._closed = closed
         self._log = LogFile.of_try(site.settings.logs_folder, launch.run, launch.instance)
         self._progress: Progress | None = None
@@ -52,6 +56,10 @@ class Attempt(DagWork):
         self._killer = site.loop.timer(self._kill)
 
     def begin(self, process: Process) -> None:
+        if not self._ledger.begin(self.launch.id, self._log._path):
+            self._kill()
+            self.fail(Error("OSError", f"The worker cannot write to {self.site.settings.state_folder}."))
+            return
         process.send(self.launch)
         self._log.write("")
         self._note_progress(Progress(hostname=_HOSTNAME))
@@ -140,10 +148,12 @@ class Attempt(DagWork):
         progress = self._take_progress() or Progress()
         progress.usage = usage
         ended = Ended(outcome, datetime.now(UTC), progress)
+        self._ledger.end(self.launch.id, ended)
         self.site.link.request(ended, self.launch.id, self._on_recorded)
 
     def _on_recorded(self, reply: Reply) -> None:
         self.is_recorded = True
+        self._ledger.settle(self.launch.id)
         errand: Errand | None = wire.decode(reply.value, Errand | None)
         if errand and self._waiter and isinstance(errand.job, TaskCallback) and self._errands.lend(errand):
             self._errand = errand

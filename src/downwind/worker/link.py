@@ -36,13 +36,18 @@ class Link:
         self._stream: Stream | None = None
         self._held: dict[int, _Held] = {}
         self._latest: dict[Hashable, int] = {}
-        self._ids = count(1)
+        self._ids = count(1 + int.from_bytes(os.urandom(6)))  # Apart from those of a predecessor with the same id.
         self._pause = _FIRST_RETRY
         self._retry = loop.timer(self.connect)
 
     @property
     def is_connected(self) -> bool:
         return self._stream is not None
+
+    @property
+    def oldest_request(self) -> int | None:
+        """The id of the one that has waited longest for its reply."""
+        return next(iter(self._held), None)
 
     def request(
         self, body: Any, launch_id: str | None = None, then: Then | None = None, topic: Hashable = None

@@ -15,6 +15,8 @@ from downwind.worker.signals import SignalPipe
 
 Action = Callable[[], object]
 
+_TICKS = 10
+
 
 class Timer:
     """Runs its action once after `start`. Starting it again replaces the wait."""
@@ -39,6 +41,31 @@ class Timer:
     def fire(self) -> None:
         self.due = None
         self._action()
+
+
+class Watchdog:
+    """A limit on how long an agent may take. It counts in ticks, so that a machine's sleep costs one tick at most."""
+
+    def __init__(self, loop: Loop, action: Action, is_excused: Callable[[], bool] = bool) -> None:
+        """A tick at which `is_excused` does not count."""
+        self._action = action
+        self._is_excused = is_excused
+        self._timer = loop.timer(self._tick)
+        self._interval, self._left = 0.0, 0
+
+    def start(self, seconds: float) -> None:
+        self._interval, self._left = seconds / _TICKS, _TICKS
+        self._timer.start(self._interval)
+
+    def cancel(self) -> None:
+        self._timer.cancel()
+
+    def _tick(self) -> None:
+        self._left -= not self._is_excused()
+        if self._left:
+            self._timer.start(self._interval)
+        else:
+            self._action()
 
 
 class Loop:

@@ -12,7 +12,7 @@ from itertools import takewhile
 from time import monotonic
 
 from downwind.worker.footprint import Footprint
-from downwind.worker.loop import Action, Loop
+from downwind.worker.loop import Action, Loop, Watchdog
 from downwind.worker.processes import Owner, Process, Processes
 from downwind.worker.protocol import Notice, Preload, Preloaded, Warm
 from downwind.worker.signals import describe_exit
@@ -101,7 +101,7 @@ class LibraryParent(Parent):
         super().__init__(parents, base.take)
         self.modules = frozenset(modules)
         self._is_ready = False
-        self._deadline = parents.loop.timer(self.process.kill)
+        self._deadline = Watchdog(parents.loop, self.process.kill)
         if parents.import_timeout > 0:
             self._deadline.start(parents.import_timeout)
         self.process.send(Preload(modules))

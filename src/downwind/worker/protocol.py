@@ -82,6 +82,7 @@ class Preloaded(_Message):
 class Loaded(_Message):
     error: Error | None = None
     footprint: Footprint | None = None
+    lacks_dag: bool = False
 
 
 class Described(_Message):

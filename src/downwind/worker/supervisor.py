@@ -6,13 +6,16 @@ import os
 import signal
 import socket
 from collections import OrderedDict
+from functools import partial
 from time import monotonic
 
-from downwind.core.messages import Errand, Hello, Launch, Order, Reparse, StartTrigger, Stop, StopTrigger
+from downwind.core import wire
+from downwind.core.messages import Errand, Hello, Launch, Order, Reparse, Reply, StartTrigger, Stop, StopTrigger
 from downwind.settings import Settings
 from downwind.worker.catalog import Catalog
 from downwind.worker.errands import Errands
 from downwind.worker.launches import Attempt
+from downwind.worker.ledger import Ledger
 from downwind.worker.link import Link
 from downwind.worker.loop import Loop
 from downwind.worker.triggers import Triggers
@@ -28,12 +31,12 @@ _SHUTDOWN_POLL = 0.02
 
 class Supervisor:
     def __init__(self, settings: Settings) -> None:
-        self._id = f"{socket.gethostname()}-{os.urandom(6).hex()}"
         loop = Loop()
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.on_signal(number, self._on_stop_signal)
         link = Link(loop, settings.worker_socket, self._hello, self._obey)
         self._site = Site.build(settings, loop, link, settings.state_folder / "worker.lock")
+        self._ledger = Ledger(settings.state_folder / "worker.ledger", f"{socket.gethostname()}-{os.urandom(6).hex()}")
         self._catalog = Catalog(self._site)
         self._errands = Errands(self._site)
         self._triggers = Triggers(self._site)
@@ -46,6 +49,8 @@ class Supervisor:
 
     def run(self) -> None:
         try:
+            for launch_id, ended in self._ledger.inherited.items():
+                self._site.link.request(ended, launch_id, partial(self._on_inheritance_taken, launch_id))
             self._catalog.scan()
             if self._site.parents.may_fork:
                 self._site.parents.root()
@@ -56,7 +61,12 @@ class Supervisor:
 
     def _hello(self) -> Hello:
         launches = tuple(launch_id for launch_id, attempt in self._attempts.items() if not attempt.is_recorded)
-        return Hello(self._id, launches, tuple(self._triggers.waits))
+        return Hello(self._ledger.worker_id, (*self._ledger.inherited, *launches), tuple(self._triggers.waits))
+
+    def _on_inheritance_taken(self, launch_id: str, reply: Reply) -> None:
+        self._ledger.settle(launch_id)
+        if errand := wire.decode(reply.value, Errand | None):
+            self._errands.add(errand)
 
     def _obey(self, order: Order) -> None:
         match order:
@@ -76,7 +86,7 @@ class Supervisor:
     def _launch(self, launch: Launch) -> None:
         if launch.id in self._attempts or launch.id in self._seen:
             return
-        attempt = self._attempts[launch.id] = Attempt(self._site, launch, self._errands, self._on_closed)
+        attempt = self._attempts[launch.id] = Attempt(self._site, launch, self._errands, self._ledger, self._on_closed)
         if self._is_stopping:
             attempt.withdraw()
         else:

@@ -63,6 +63,11 @@ class Tags:
         _kill_tagged(self._prefix, living)
 
 
+def kill_kin(tag: int) -> None:
+    """Kill every other process of the worker that gave out this tag."""
+    _kill_tagged(tag >> _SERIAL_BITS, ())
+
+
 def _kill_tagged(prefix: int, spared: Container[int]) -> None:
     """Goes round again until it finds no one new, as a process may fork just before it is killed."""
     killed = {os.getpid()}

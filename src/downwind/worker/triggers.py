@@ -14,6 +14,7 @@ from downwind.core.messages import Reply, StartTrigger, StopTrigger, TriggerEnde
 from downwind.core.outcomes import Failed, TriggerOutcome
 from downwind.core.records import Error
 from downwind.worker.logs import LogFile
+from downwind.worker.loop import Watchdog
 from downwind.worker.processes import Owner, Process
 from downwind.worker.protocol import Beat, HostTriggers, Notice, Question, TriggerGone, TriggerLog, TriggerResult
 from downwind.worker.signals import describe_exit
@@ -133,7 +134,7 @@ class _Host(Owner):
         self._patience = site.settings.triggerer_patience
         self._is_blocked = False
         self._idle = site.loop.timer(self._close)
-        self._watchdog = site.loop.timer(self._on_silence)
+        self._watchdog = Watchdog(site.loop, self._on_silence)
         self._process = site.parents.blank(self)
         self._process.send(HostTriggers(self._patience / 4))
         self._watchdog.start(self._patience + max(site.settings.import_timeout, 0))

@@ -6,6 +6,7 @@ import os
 import pwd
 import signal
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from downwind.core.records import Error
 from downwind.settings import Settings
 from downwind.worker.footprint import Footprint
 from downwind.worker.link import Link
-from downwind.worker.loop import Loop
+from downwind.worker.loop import Loop, Watchdog
 from downwind.worker.parents import Parents, RunParent
 from downwind.worker.processes import Owner, Process, Processes
 from downwind.worker.protocol import Become, Load, Loaded, Notice, Question
@@ -30,6 +31,7 @@ from downwind.worker.tracebacks import DUMP_SIGNAL, dumped_traceback
 
 _STARTS, _RESTART_DELAY = 8, 0.05
 _TIME_TO_DUMP = 1
+_TIME_TO_SAVE = 0.5
 _SEE_OUTPUT = "The worker's own output says why."
 
 
@@ -71,7 +73,9 @@ class Work(Owner):
         self.is_over = False
         self._starts = 0
         self._is_overdue = False
-        self._deadline = site.loop.timer(self._on_overdue)
+        self._deadline = Watchdog(site.loop, self._on_overdue, self._awaits_scheduler)
+        self._has_asked = False
+        self._stuck_at: int | None = None
 
     def start(self) -> None:
         raise NotImplementedError
@@ -96,6 +100,7 @@ class Work(Owner):
 
     def on_notice(self, notice: Notice, line: Stream) -> None:
         if isinstance(notice, Question):
+            self._has_asked = True
             self.on_question(notice, line)
         elif isinstance(notice, Loaded) and self.process and not self._is_overdue:
             self.unwatch_load()
@@ -118,8 +123,10 @@ class Work(Owner):
         if self.is_over:
             return
         self._starts += 1
-        if code is None and self._starts < _STARTS and not process.output and not self._is_overdue:
-            self.process, self.has_begun = None, False  # Its parent died first, so nothing ran.
+        is_unborn = code is None and self._starts < _STARTS and not process.output  # Its parent died first.
+        was_shot = code == -signal.SIGKILL and self._starts == 1 and not self.has_begun  # Twice is the file's doing.
+        if (is_unborn or was_shot) and not self._is_overdue:
+            self.process, self.has_begun = None, False
             self.site.loop.timer(self.start).start(_RESTART_DELAY * self._starts)
         else:
             self.fail(self.explain_exit(process, code))
@@ -137,6 +144,11 @@ class Work(Owner):
 
     def mask(self, error: Error) -> Error:
         return self.process.mask(error) if self.process else error
+
+    def _awaits_scheduler(self) -> bool:
+        """Whether one request has gone unanswered for a whole tick, in a load that asks. That is no fault of the file's."""
+        before, self._stuck_at = self._stuck_at, self.site.link.oldest_request if self._has_asked else None
+        return before is not None and before == self._stuck_at
 
     def _on_overdue(self) -> None:
         assert self.process
@@ -158,7 +170,7 @@ class DagWork(Work):
         self._dag_id = dag_id
         self._task_id = task_id
         self._user = None if user is None or _is_us(user) else user
-        self._has_claim = False
+        self._has_claim = self._has_waited = False
         self._known: Footprint | None = None
 
     def start(self) -> None:
@@ -180,6 +192,12 @@ class DagWork(Work):
 
     def on_loaded(self, process: Process, loaded: Loaded) -> None:
         footprint, parents = loaded.footprint, self.site.parents
+        if loaded.lacks_dag and not self._has_waited and _may_be_half_saved(self.site.settings.dags_folder / self.path):
+            process.dismiss()
+            self.process, self._has_waited = None, True
+            self.site.loop.timer(self.start).start(_TIME_TO_SAVE)
+            self._release()
+            return
         if footprint:
             parents.footprints[self.path] = footprint
         elif self._has_claim and not loaded.error and _vouches(self._known):
@@ -219,6 +237,14 @@ class DagWork(Work):
 def _vouches(footprint: Footprint | None) -> bool:
     """A load that was plain is plain again while all that it read is the same, so it need not be observed."""
     return footprint is not None and bool(footprint.reads) and not footprint.impurity and not footprint.changes()
+
+
+def _may_be_half_saved(file: Path) -> bool:
+    """Editors and `git pull` empty or remove a file before they write it."""
+    try:
+        return abs(time.time() - file.stat().st_ctime) < 2 * _TIME_TO_SAVE
+    except OSError:
+        return True
 
 
 def _is_us(user: str) -> bool:

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
-import signal
 import socket
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from downwind.core import wire
 from downwind.core.asks import Ask, answer_type
 from downwind.core.messages import Progress, Reply
+from downwind.worker.agent.orphans import perish
 from downwind.worker.protocol import Call, Command, Mask, Question, TriggerCommand
 
 if TYPE_CHECKING:
@@ -25,13 +25,6 @@ T = TypeVar("T")
 _CHUNK = 1 << 16
 
 
-def _orphaned() -> NoReturn:
-    """The supervisor is dead. Nobody would record what we did next, and the task may already be running again."""
-    if os.getpgrp() == os.getpid():
-        os.killpg(0, signal.SIGKILL)
-    os._exit(1)
-
-
 class _Line:
     def __init__(self, control: socket.socket) -> None:
         self.socket, theirs = socket.socketpair()
@@ -40,7 +33,7 @@ class _Line:
         try:
             socket.send_fds(control, [b"."], [theirs.fileno()])
         except ConnectionError:
-            _orphaned()
+            perish()
         finally:
             theirs.close()
 
@@ -48,13 +41,13 @@ class _Line:
         try:
             self.socket.sendall(wire.line(message))
         except ConnectionError:
-            _orphaned()
+            perish()
 
     def receive(self) -> list[Reply]:
         try:
-            return self._replies.feed(self.socket.recv(_CHUNK) or _orphaned())
+            return self._replies.feed(self.socket.recv(_CHUNK) or perish())
         except ConnectionError:
-            _orphaned()
+            perish()
 
 
 class _SharedLine(_Line):
@@ -88,13 +81,13 @@ class AgentChannel:
         os.register_at_fork(after_in_child=self._drop_lines)
 
     def receive_commands(self) -> None:
-        """Wait for more. None stands for the end."""
+        """Wait for more. None is a dismissal."""
         try:
             data, descriptors, _, _ = socket.recv_fds(self.control, _CHUNK, 2)
         except ConnectionError:
             data, descriptors = b"", []
         self.descriptors += descriptors
-        self.commands += self._incoming.feed(data) if data else [None]
+        self.commands += self._incoming.feed(data or perish())
 
     def switch(self, control: int) -> None:
         """A newly forked agent leaves its parent's socket for its own."""

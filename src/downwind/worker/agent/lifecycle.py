@@ -19,7 +19,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from downwind.worker import tags
-from downwind.worker.agent import residue
+from downwind.worker.agent import orphans, residue
 from downwind.worker.agent.channel import AgentChannel
 from downwind.worker.agent.hot_pages import HotPages
 from downwind.worker.protocol import Born, ChildExited
@@ -29,6 +29,7 @@ from downwind.worker.signals import SignalPipe
 def start(tag: int, file_limit: int) -> AgentChannel:
     """Settle a fresh interpreter, whose standard input is its control socket."""
     tags.wear(tag)
+    orphans.note_origin(tag)
     with suppress(PermissionError):  # It leads a session already, unless sudo does.
         os.setsid()
     with suppress(ValueError):

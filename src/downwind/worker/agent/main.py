@@ -22,7 +22,7 @@ from downwind.sdk.config import settings
 from downwind.sdk.describe import describe
 from downwind.sdk.failures import error_of
 from downwind.worker import protocol
-from downwind.worker.agent import lifecycle, origins, residue, signs, usage, warming
+from downwind.worker.agent import lifecycle, origins, orphans, residue, signs, usage, warming
 from downwind.worker.agent.channel import AgentChannel
 from downwind.worker.agent.hot_pages import HotPages
 from downwind.worker.agent.observer import Observer
@@ -71,9 +71,11 @@ class Agent:
                     if self._brood.fork(tag):
                         self._hot_pages, self._brood = self._brood.hot_pages, None
                 case Launch() as launch:
+                    orphans.watch(self._channel.control)
                     self._run(launch)
                     self._exit()
                 case Errand() as errand:
+                    orphans.watch(self._channel.control)
                     self._say_last(self._perform(errand))
                 case protocol.Describe():
                     self._say_last(self._describe())
@@ -140,7 +142,8 @@ class Agent:
             observer.note(signs.ASKED)
         if observer and error:
             observer.note(signs.Impurity("raised an error"))
-        return Loaded(error, observer.footprint() if observer else None)
+        lacks_dag = bool(load.path and load.dag_id) and load.dag_id not in self._dags
+        return Loaded(error, observer.footprint() if observer else None, lacks_dag)
 
     def _describe(self) -> Described:
         specs = []
