@@ -25,6 +25,7 @@ class _DirectLink(Link):
 
     def __init__(self, answer: Callable[[Any], object]) -> None:
         self._answer = answer
+        self._held = {}
 
     def request(
         self, body: Any, launch_id: str | None = None, then: Then | None = None, topic: Hashable = None

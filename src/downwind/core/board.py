@@ -16,17 +16,15 @@ from downwind.core.errands import TaskCallback
 from downwind.core.graph import Graph
 from downwind.core.journal import Journal, Key, launch_prefix
 from downwind.core.messages import Launch, Order, Progress, StartTrigger, Stop, StopTrigger
-from downwind.core.outcomes import Failed, NotBegun, Outcome, TriggerOutcome
+from downwind.core.outcomes import LOST, NotBegun, Outcome, TriggerOutcome
 from downwind.core.reasons import Reason
-from downwind.core.records import Error, Instance
+from downwind.core.records import Instance
 from downwind.core.run import Run
 from downwind.core.states import FINISHED, LAUNCHED, RunState, TaskState
 from downwind.core.stragglers import Stragglers
 from downwind.core.verdicts import Wait
 
 Place = tuple[Run, Instance]
-
-_LOST = Failed(Error("WorkerLost", "The worker that ran this task died, and the task with it."))
 
 
 class Board:
@@ -119,7 +117,7 @@ class Board:
         """Square the books with what a worker says that it has."""
         for launch_id, (_, instance) in list(self.launches.items()):
             if launch_id not in launches:
-                self.end_launch(launch_id, NotBegun() if instance.worker_id == worker_id else _LOST, now)
+                self.end_launch(launch_id, NotBegun() if instance.worker_id == worker_id else LOST, now)
             elif instance.state is TaskState.RESTARTING:
                 self.orders.append(Stop(launch_id, "it was cleared"))
         for launch_id in self.stragglers.launch_ids:

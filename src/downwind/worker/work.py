@@ -146,7 +146,7 @@ class Work(Owner):
         return self.process.mask(error) if self.process else error
 
     def _awaits_scheduler(self) -> bool:
-        """Whether one request has gone unanswered for a whole tick, in a load that asks. That is no fault of the file's."""
+        """Whether the load asks questions, and one request has gone unanswered for a whole tick."""
         before, self._stuck_at = self._stuck_at, self.site.link.oldest_request if self._has_asked else None
         return before is not None and before == self._stuck_at
 
@@ -192,7 +192,8 @@ class DagWork(Work):
 
     def on_loaded(self, process: Process, loaded: Loaded) -> None:
         footprint, parents = loaded.footprint, self.site.parents
-        if loaded.lacks_dag and not self._has_waited and _may_be_half_saved(self.site.settings.dags_folder / self.path):
+        may_wait = loaded.lacks_dag and not self._has_waited and not self.is_over
+        if may_wait and _may_be_half_saved(self.site.settings.dags_folder / self.path):
             process.dismiss()
             self.process, self._has_waited = None, True
             self.site.loop.timer(self.start).start(_TIME_TO_SAVE)
