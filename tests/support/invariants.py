@@ -143,6 +143,24 @@ def _events_go_to_their_own_dag(stored):
             yield f"the event {row['event_id']} was owed to {row['dag_id']}, and another DAG's run consumed it"
 
 
+def claims(run, graph, instance, known_pools, parallelism):
+    """Each limit that an instance counts against now: its name, its size, and how much of it the instance takes."""
+    task, pool = graph.tasks.get(instance.task_id), known_pools.get(instance.pool)
+    has_process, is_deferred = instance.state in LAUNCHED, instance.state is TaskState.DEFERRED
+    if pool and pool.slots >= 0 and (has_process or (is_deferred and pool.include_deferred)):
+        yield f"the pool {pool.name}", pool.slots, instance.pool_slots
+    if has_process and parallelism:
+        yield "parallelism", parallelism, 1
+    if has_process:
+        scope = run.run_id if graph.spec.generation == 3 else "all runs"
+        yield f"max_active_tasks of {run.dag_id} in {scope}", graph.spec.max_active_tasks, 1
+    if task and (has_process or instance.state in SUSPENDED):
+        if task.max_active_tis_per_dag is not None:
+            yield f"max_active_tis_per_dag of {run.dag_id} {task.task_id}", task.max_active_tis_per_dag, 1
+        if task.max_active_tis_per_dagrun is not None:
+            yield f"max_active_tis_per_dagrun of {task.task_id} in {run.id}", task.max_active_tis_per_dagrun, 1
+
+
 def _limits_are_kept(stored):
     used, sizes = Counter(), {}
 
@@ -152,19 +170,10 @@ def _limits_are_kept(stored):
 
     known_pools = {pool.name: pool for pool in pools.every(stored.tx)}
     for key, instance in stored.instances.items():
-        if instance.state in LAUNCHED:
-            run, pool = stored.runs[key.run], known_pools.get(instance.pool)
-            graph = dags.graph(stored.tx, run.version_id)
-            task, scope = graph.tasks.get(key.task_id), run.run_id if graph.spec.generation == 3 else "all runs"
-            if parallelism := stored.tx.settings.parallelism:
-                take("parallelism", parallelism)
-            if pool and pool.slots >= 0:
-                take(f"the pool {pool.name}", pool.slots, instance.pool_slots)
-            take(f"max_active_tasks of {run.dag_id} in {scope}", graph.spec.max_active_tasks)
-            if task and task.max_active_tis_per_dag is not None:
-                take(f"max_active_tis_per_dag of {run.dag_id} {key.task_id}", task.max_active_tis_per_dag)
-            if task and task.max_active_tis_per_dagrun is not None:
-                take(f"max_active_tis_per_dagrun of {key.task_id} in {key.run}", task.max_active_tis_per_dagrun)
+        run = stored.runs[key.run]
+        graph = dags.graph(stored.tx, run.version_id)
+        for claim in claims(run, graph, instance, known_pools, stored.tx.settings.parallelism):
+            take(*claim)
     for run in stored.runs.values():
         if run.state is RunState.RUNNING and run.backfill_id:
             size = backfills.get(stored.tx, run.backfill_id).max_active_runs
