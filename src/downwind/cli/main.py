@@ -43,6 +43,7 @@ _MODULES = {
     "db": "db",
     **dict.fromkeys(("jobs", "info"), "health"),
     **dict.fromkeys(("scheduler", "worker", "api-server", "webserver", "dag-processor", "triggerer"), "components"),
+    "launch": "launch",
     "completion": "completion",
     "version": "version",
 }

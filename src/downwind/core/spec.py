@@ -12,6 +12,7 @@ from downwind.core.assets import AssetLink, Condition
 from downwind.core.cron import Zone
 from downwind.core.deadlines import DeadlineSpec
 from downwind.core.partitions.keys import Partitioning
+from downwind.core.pods import PodPlan
 from downwind.core.schedules import Never, Schedule
 
 Generation = Literal[2, 3]
@@ -116,6 +117,7 @@ class TaskSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     max_active_tis_per_dagrun: int | None = None
     queue: str = "default"
     executor: str | None = None
+    pod: PodPlan | None = None
     retry_placements: tuple[Placement, ...] = ()
     """For tries 2, 3 and so on, the last holding from then on. Set when a policy or weight strategy varies by try."""
     run_as_user: str | None = None

@@ -38,6 +38,8 @@ class Gone(NamedTuple):
 
     launch_id: str
     error: Error
+    unless_claimed: bool = False
+    """The carrier cannot be sure, so this is to be ignored if a worker has claimed the launch."""
 
 
 Tell = Callable[[Delayed | Gone], None]

@@ -43,13 +43,6 @@ DEFAULTS: dict[str, dict[str, str]] = {
         "principal": "airflow",
         "reinit_frequency": "3600",
     },
-    "kubernetes_executor": {
-        "in_cluster": "True",
-        "namespace": "default",
-        "pod_template_file": "",
-        "worker_container_repository": "",
-        "worker_container_tag": "",
-    },
     "logging": {
         "colored_console_log": "False",
         "delete_local_logs": "False",

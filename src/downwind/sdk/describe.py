@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -15,7 +15,7 @@ from downwind.core import wire
 from downwind.core.assets import AssetLink
 from downwind.core.deadlines import DeadlineSpec
 from downwind.core.spec import DEFAULT_POOL, DagSpec, GroupSpec, ParamSpec, TaskSpec, TriggerRule
-from downwind.sdk import errands, policies, runner
+from downwind.sdk import errands, pods, policies, runner
 from downwind.sdk.assets import Asset, AssetAlias, AssetRef
 from downwind.sdk.config import settings
 from downwind.sdk.dag import DAG
@@ -38,11 +38,16 @@ T = TypeVar("T")
 _HIGHEST_WEIGHT = 2**31 - 1
 
 
+class _Hooks(NamedTuple):
+    instance: Sequence[Callable[..., Any]]
+    pod: Sequence[Callable[..., Any]]
+
+
 def describe(dag: DAG) -> DagSpec:
     """The same DAG gives the same bytes on every parse."""
     dag.settle()
     restriction, condition = dag.time_restriction(), dag.timetable.asset_condition
-    hooks = policies.hooks("task_instance_mutation_hook")
+    hooks = _Hooks(policies.hooks("task_instance_mutation_hook"), pods.hooks())
     spec = DagSpec(
         dag_id=dag.dag_id,
         groups=tuple(_group(group) for _, group in sorted(dag.task_group_dict.items())),
@@ -117,8 +122,8 @@ def _checked(spec: T, owner: str) -> T:
     return checked
 
 
-def _task(task: AbstractOperator, hooks: Sequence[Callable[..., Any]], ignore_first: bool) -> TaskSpec:
-    first, *later = placements(task, hooks)
+def _task(task: AbstractOperator, hooks: _Hooks, ignore_first: bool) -> TaskSpec:
+    first, *later = placements(task, hooks.instance)
     weight = task.priority_weight if first.priority is None else first.priority
     marker = None if task.is_mapped else getattr(task, "external_marker", None)
     has_work = task.on_execute_callback or task.on_success_callback or task.outlets or task.inlets or marker
@@ -157,6 +162,7 @@ def _task(task: AbstractOperator, hooks: Sequence[Callable[..., Any]], ignore_fi
         max_active_tis_per_dagrun=task.max_active_tis_per_dagrun,
         queue=first.queue or settings().default_queue,
         executor=task.executor,
+        pod=pods.plan_of(task, hooks.pod),
         retry_placements=tuple(later),
         run_as_user=task.run_as_user,
         is_sensor=task._is_sensor,

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
+import math
 import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from downwind.settings.destinations import destinations
 from downwind.settings.kinds import (
@@ -21,6 +23,8 @@ from downwind.settings.kinds import (
     words,
 )
 from downwind.settings.sources import SettingError, Sources, variable_name
+
+T = TypeVar("T")
 
 # Airflow's own keys to its database and sessions. Downwind does not use them, and hands them to no task.
 _AIRFLOW_SECRETS = (
@@ -61,6 +65,25 @@ def _refused(why: str, *allowed: str) -> Callable[[str], str]:
 _METASTORE = "airflow.state.metastore.MetastoreBackend"
 _in_database = _refused("Downwind keeps state stores in its database, and supports no other backend", _METASTORE)
 _one_team = _refused("multi-team mode is out of scope. Run one Downwind for each team", "false", "f", "0")
+
+_no_factory = _refused("no user code runs in the scheduler. Use a kubeconfig with an `exec` plugin as config_file")
+
+
+def _kube(key: str, parse: Callable[[str], T], default: str, doc: str) -> Setting[T]:
+    return Setting(f"kubernetes_executor/{key}", parse, default, doc, formerly=f"kubernetes/{key}")
+
+
+def _count_or_endless(text: str) -> float:
+    return math.inf if text == "-1" else count(text)
+
+
+def _delete_options(text: str) -> dict[str, Any]:
+    """Airflow spells them as the Python client does, and Kubernetes in camel case."""
+    names = {"grace_period_seconds": "gracePeriodSeconds", "propagation_policy": "propagationPolicy"}
+    given = json.loads(text or "{}")
+    if not isinstance(given, dict) or not given.keys() <= names.keys():
+        raise ValueError(f"write a JSON object with {' or '.join(names)}")
+    return {names[key]: value for key, value in given.items()}
 
 
 class Settings:
@@ -170,6 +193,36 @@ class Settings:
     broker_tls_cert = Setting("celery/ssl_cert", optional(_path), "", "The file of our certificate.")
     broker_tls_authority = Setting("celery/ssl_cacert", optional(_path), "",
         "The file of the authority that signed the broker's certificate. Unset, the system's authorities.")
+
+    queued_timeout = Setting("scheduler/task_queued_timeout", seconds, "600",
+        "Seconds that a task's pod may take to be made and to start, after which the try fails. 0 is no limit.",
+        formerly="kubernetes_executor/worker_pods_pending_timeout")
+    pod_template_file = _kube("pod_template_file", optional(str), "", "The manifest that each task's pod starts from.")
+    pod_image_repository = _kube("worker_container_repository", str, "",
+        "With the tag, the image of a task's pod. It outweighs the template's.")
+    pod_image_tag = _kube("worker_container_tag", str, "", "That image's tag.")
+    pod_namespace = _kube("namespace", str, "default", "Where pods are made. It outweighs the template's.")
+    multi_namespace = _kube("multi_namespace_mode", flag, "False", "Whether a task may choose another namespace.")
+    pod_namespaces = _kube("multi_namespace_mode_namespace_list", words, "",
+        "All the namespaces of that mode. Unset, any, and the scheduler needs a ClusterRole.")
+    delete_pods = _kube("delete_worker_pods", flag, "True", "Whether a pod is deleted once it has ended.")
+    delete_failed_pods = _kube("delete_worker_pods_on_failure", flag, "False",
+        "Whether that includes a pod which failed. A task that fails does not fail its pod.")
+    pod_delete_options = _kube("delete_option_kwargs", _delete_options, "",
+        'Options for deleting a pod, such as `{"grace_period_seconds": 10}`.')
+    pod_fatal_reasons = _kube("worker_pod_pending_fatal_container_state_reasons", words,
+        "CreateContainerConfigError, ErrImagePull, CreateContainerError, ImageInspectError, InvalidImageName",
+        "A container that waits for one of these reasons fails the try at once.")
+    pod_relaunches = _kube("pod_launch_failure_retries", _count_or_endless, "1",
+        "How often a pod that is lost before its task began is replaced without using a try. -1 is no limit.")
+    pod_no_relaunch_reasons = _kube("pod_launch_failure_excluded_container_reasons", words, "Error",
+        "It is not replaced if an init container ended for one of these reasons.")
+    kube_in_cluster = _kube("in_cluster", flag, "True", "Whether to sign in as the scheduler's own pod.")
+    kube_config_file = _kube("config_file", optional(str), "", "Otherwise, the kubeconfig. Unset, that of `kubectl`.")
+    kube_context = _kube("cluster_context", optional(str), "", "The context in that file. Unset, the current one.")
+    kube_verify_ssl = _kube("verify_ssl", flag, "True", "Whether the cluster's certificate is checked.")
+    kube_ca_file = _kube("ssl_ca_cert", optional(str), "", "The file of the authority that signed it.")
+    kube_client_factory = _kube("client_factory", _no_factory, "", "Refused if it is set, as it is user code.")
 
     default_owner = Setting("operators/default_owner", str, "airflow", "A task's default `owner`.")
     default_queue = Setting("operators/default_queue", str, "default", "A task's default `queue`.")
