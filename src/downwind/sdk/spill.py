@@ -39,10 +39,15 @@ def load(stored: Stored) -> str:
 def _to_file(name: str, text: str) -> Stored:
     folder = settings().xcom_folder
     make_folder(folder)
-    with open(os.open(folder / name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w", encoding="utf-8") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
+    descriptor = os.open(folder / name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    try:
+        with open(descriptor, "w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(descriptor)
+    except BaseException:
+        (folder / name).unlink()  # It may be what filled the disk.
+        raise
     entry = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(entry)

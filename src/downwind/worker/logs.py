@@ -6,6 +6,7 @@ import codecs
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from downwind.sdk.masking import Masker
 from downwind.settings.private import open_log
 
 _OVERLAP = 1 << 14
+_CHECK_EVERY = 1 << 20
+_RESERVE = 256 << 20
 
 
 class MaskedLines:
@@ -51,6 +54,8 @@ class LogFile:
         self._path = path
         self._fd: int | None = None
         self._has_failed = False
+        self._unchecked = 0
+        self._is_cut = False
 
     @classmethod
     def of_try(cls, folder: Path, run: RunRecord, instance: Instance) -> LogFile:
@@ -61,21 +66,40 @@ class LogFile:
         return cls(folder / log_path(run.dag_id, run.run_id, "", -1, 0).parents[1] / "callbacks.log")
 
     def write(self, text: str) -> None:
+        """A long log pauses before it fills the disk, which the database may share."""
+        self._unchecked += len(text)
+        if self._unchecked > _CHECK_EVERY and self._fd is not None:
+            was_cut, self._is_cut, self._unchecked = self._is_cut, _is_nearly_full(self._fd), 0
+            if self._is_cut and not was_cut:
+                self.note("WARNING", "The disk is nearly full, so output is dropped until it has room again.")
+        if not self._is_cut:
+            self._append(text)
+
+    def _append(self, text: str) -> None:
         try:
             if self._fd is None:
                 self._fd = open_log(settings(), self._path)
             os.write(self._fd, text.encode(errors="backslashreplace"))
         except OSError as error:
             if not self._has_failed:
-                print(f"The log {self._path} cannot be written: {error.strerror}.", file=sys.stderr, flush=True)
+                with suppress(OSError):
+                    print(f"The log {self._path} cannot be written: {error.strerror}.", file=sys.stderr, flush=True)
             self._has_failed = True
 
     def note(self, level: str, message: str) -> None:
         """A line from the supervisor itself."""
         now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-        self.write(f"[{now}] {{worker}} {level} - {message}\n")
+        self._append(f"[{now}] {{worker}} {level} - {message}\n")
 
     def close(self) -> None:
         if self._fd is not None:
             os.close(self._fd)
             self._fd = None
+
+
+def _is_nearly_full(fd: int) -> bool:
+    try:
+        disk = os.fstatvfs(fd)
+    except OSError:
+        return False
+    return disk.f_bavail * disk.f_frsize < min(_RESERVE, disk.f_blocks * disk.f_frsize // 8)
