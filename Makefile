@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: bench run test lint
+.PHONY: bench format-fixture run test lint
 
 run: $(INSTALLED)
 	DOWNWIND_HOME=$(CURDIR)/examples $(BIN)/downwind standalone
@@ -13,6 +13,10 @@ test: $(INSTALLED)
 
 bench: $(INSTALLED)
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m benchmarks.compare $(if $(AIRFLOW),--airflow $(AIRFLOW))
+
+# Once for each new format of the database, before it is released.
+format-fixture: $(INSTALLED)
+	$(BIN)/python -m tests.operations.make_format
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
