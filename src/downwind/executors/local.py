@@ -27,20 +27,22 @@ class LocalExecutor:
         self._door.listen()
         selector.register(self._door, selectors.EVENT_READ, self._accept)
         self._worker: socket.socket | None = None
+        self._has_spoken = False
         self._lines = wire.Lines(Report)
         self._inbox: list[Report] = []
         self._outbox = bytearray()
 
     @property
     def is_connected(self) -> bool:
-        return self._worker is not None
+        """Not until its `Hello` is in. That lists what it has, and would lack whatever was sent in the meantime."""
+        return self._has_spoken
 
     def receive(self) -> list[Report]:
         received, self._inbox = self._inbox, []
         return received
 
     def send(self, orders: Iterable[Order]) -> None:
-        if self._worker:
+        if self._worker and self._has_spoken:
             self._outbox += b"".join(map(wire.line, orders))
             self._flush(self._worker)
 
@@ -67,7 +69,9 @@ class LocalExecutor:
             except ConnectionError:
                 chunk = b""
             if chunk:
-                self._inbox += self._lines.feed(chunk)
+                reports = self._lines.feed(chunk)
+                self._inbox += reports
+                self._has_spoken |= bool(reports)
             else:
                 self._hang_up()
 
@@ -87,3 +91,4 @@ class LocalExecutor:
             self._selector.unregister(self._worker)
             self._worker.close()
         self._worker, self._lines, self._outbox = None, wire.Lines(Report), bytearray()
+        self._has_spoken = False
