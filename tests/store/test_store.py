@@ -9,7 +9,7 @@ from sqlalchemy import select
 from downwind.actions import dag_files
 from downwind.actions.runs import Trigger, trigger
 from downwind.core import wire
-from downwind.core.asks import FindRuns, PushXCom, TriggerRun
+from downwind.core.asks import FindRuns, PushXCom, SetVariable, TriggerRun
 from downwind.core.assets import TriggerSpec
 from downwind.core.errors import Conflict, Invalid, NotFound
 from downwind.core.messages import Ended, Hello, Launch, Parsed, Reply, Request
@@ -18,7 +18,7 @@ from downwind.core.records import ConnectionRecord, Deferral, PoolRecord, Stored
 from downwind.core.spec import OutputOf
 from downwind.scheduler.turns import Deposed, Scheduler
 from downwind.settings import Settings
-from downwind.store import connections, instances, leadership, pools, runs, tables, variables
+from downwind.store import connections, instances, leadership, pools, receipts, runs, tables, variables
 from downwind.store.backends import StoreError
 from downwind.store.cipher import WrongKey
 from downwind.store.database import Database
@@ -86,6 +86,27 @@ def test_a_request_that_is_sent_twice_triggers_one_run(database):
         ask(scheduler, TriggerRun("dag", "child"), launch.id, number=2).unwrap()
     with database.read() as tx:
         assert len(runs.find(tx, FindRuns())) == 2
+
+
+def test_a_write_that_is_sent_again_after_a_crash_undoes_nothing(database):
+    scheduler, _, (launch,) = start(database, dag(task("a")))
+    asks = [SetVariable("key", "old"), *[TriggerRun("dag", "child", reset=True)] * 3]
+    requests = [Request(number, body, launch.id) for number, body in enumerate(asks)]
+    scheduler.turn(requests)
+    with database.write() as tx:
+        variables.put(tx, VariableRecord("key", "new"))
+    Scheduler(database, fence=0).turn([Hello("worker", (launch.id,)), *requests])
+    with database.read() as tx:
+        assert variables.get(tx, "key").value == "new"
+        assert runs.named(tx, "dag", "child").clear_number == 2
+
+
+def test_only_the_latest_receipts_are_kept(database, monkeypatch):
+    monkeypatch.setattr(receipts, "KEPT", 2)
+    with database.write() as tx:
+        for name in "abc":
+            receipts.add(tx, name, wire.raw(name))
+        assert [receipts.answer_to(tx, name) for name in "abc"] == [None, wire.raw("b"), wire.raw("c")]
 
 
 def test_a_push_that_cannot_be_kept_is_refused_and_harms_nothing(database):

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+from msgspec import Raw
+
 from downwind.actions import human_input, lookup, reruns, state_stores
 from downwind.actions.runs import Trigger, manual_run, occupant, trigger
-from downwind.core import asks
+from downwind.core import asks, wire
 from downwind.core.errors import Conflict, Invalid, NotFound
 from downwind.core.journal import Key, launch_prefix
 from downwind.core.names import check_xcom_key
 from downwind.core.records import RunRecord, VariableRecord
-from downwind.store import assets, connections, dags, instances, runs, variables, xcoms
+from downwind.store import assets, connections, dags, instances, receipts, runs, variables, xcoms
 from downwind.store.database import Transaction
 
 Write = (
@@ -57,8 +59,16 @@ def read(tx: Transaction, ask: asks.Ask[Any]) -> object:
     raise Invalid(f"{type(ask).__name__} is no question that can be answered here.")
 
 
-def write(tx: Transaction, ask: Write, launch_id: str | None, receipt: str) -> object:
-    """The receipt is the same when a request is sent again because its reply was lost."""
+def write(tx: Transaction, ask: Write, launch_id: str | None, receipt: str) -> Raw:
+    """A request that is sent again, because its reply was lost, has the same receipt. It gets the first answer."""
+    answer = receipts.answer_to(tx, receipt)
+    if answer is None:
+        answer = wire.raw(_write(tx, ask, launch_id))
+        receipts.add(tx, receipt, answer)
+    return answer
+
+
+def _write(tx: Transaction, ask: Write, launch_id: str | None) -> object:
     match ask:
         case asks.SetVariable():
             variables.put(tx, VariableRecord(ask.key, ask.value, ask.description))
@@ -73,7 +83,7 @@ def write(tx: Transaction, ask: Write, launch_id: str | None, receipt: str) -> o
         case asks.CollectAnswer():
             return human_input.collect(tx, ask, launch_id)
         case asks.TriggerRun():
-            return runs.made_by(tx, ask.dag_id, receipt) or _trigger(tx, ask, receipt)
+            return _trigger(tx, ask)
     return None
 
 
@@ -101,7 +111,7 @@ def _facts(tx: Transaction, dag_id: str) -> asks.DagFacts | None:
     return asks.DagFacts(dags.graph(tx, dag.version_id).spec, dag.path, dag.is_paused, dag.is_stale, dag.next_run_after)
 
 
-def _trigger(tx: Transaction, ask: asks.TriggerRun, receipt: str) -> RunRecord:
+def _trigger(tx: Transaction, ask: asks.TriggerRun) -> RunRecord:
     wanted = Trigger(
         dag_id=ask.dag_id,
         triggered_by="operator",
@@ -110,12 +120,10 @@ def _trigger(tx: Transaction, ask: asks.TriggerRun, receipt: str) -> RunRecord:
         run_after=ask.run_after,
         conf=ask.conf,
         note=ask.note,
-        receipt=receipt,
     )
     spec = dags.graph(tx, lookup.runnable_dag(tx, ask.dag_id).version_id).spec
     existing = occupant(tx, manual_run(spec, wanted, tx.now)) if ask.reset else None
     if existing is None:
         return trigger(tx, wanted)
     reruns.clear(tx, reruns.Selection(dag_id=ask.dag_id, run_id=existing.run_id), "a task triggered it again")
-    runs.set_receipt(tx, existing.id, receipt)
     return lookup.run(tx, ask.dag_id, existing.run_id)

@@ -40,7 +40,6 @@ class Trigger(Struct, kw_only=True):
     interval: Interval | None = None
     conf: dict[str, Any] = {}
     note: str | None = None
-    receipt: str | None = None
     partition_key: str | None = None
 
 
@@ -70,7 +69,7 @@ def trigger(tx: Transaction, wanted: Trigger) -> RunRecord:
         record.data_interval_start, record.data_interval_end = interval.start, interval.end
 
     journal = Journal()
-    create(tx, graph, record, journal, wanted.receipt)
+    create(tx, graph, record, journal)
     runs.save(tx, journal)
     if moment and not interval:
         errands.add(tx, [Errand(secrets.token_hex(16), dag.path, dag.dag_id, InferInterval(record.id, moment))])
@@ -119,10 +118,10 @@ def check_allowed(spec: DagSpec, run_type: RunType, conf: dict[str, Any]) -> Non
     params.check_conf(spec.params, conf)
 
 
-def create(tx: Transaction, graph: Graph, record: RunRecord, journal: Journal, receipt: str | None = None) -> Run:
+def create(tx: Transaction, graph: Graph, record: RunRecord, journal: Journal) -> Run:
     """Store a queued run. Its instances are stored with the journal."""
     record.version_id, record.queued_at = graph.version_id, tx.now
-    runs.add(tx, record, receipt)
+    runs.add(tx, record)
     cause = f"it was triggered by {record.triggering_user or record.triggered_by}"
     journal.transitions.append(Transition(record.id, None, -1, 0, "none", RunState.QUEUED, cause, tx.now))
     run = Run(record, graph, (), journal)

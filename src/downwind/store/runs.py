@@ -69,10 +69,6 @@ def dated(tx: Transaction, dag_id: str, logical_date: datetime) -> RunRecord | N
     return _first(tx, _BY_DATE, dag_id=dag_id, date=logical_date)
 
 
-def made_by(tx: Transaction, dag_id: str, receipt: str) -> RunRecord | None:
-    return _first(tx, _OF_DAG.where(runs.c.trigger_receipt == receipt), dag_id=dag_id)
-
-
 def find(tx: Transaction, wanted: FindRuns) -> list[RunRecord]:
     query = _ALL
     for column, values in (
@@ -158,10 +154,6 @@ def remove(tx: Transaction, run: int) -> None:
     xcoms.wipe_run(tx, run)
     tx.execute(delete(transitions).where(transitions.c.run == run))
     tx.execute(delete(runs).where(runs.c.id == run))
-
-
-def set_receipt(tx: Transaction, run: int, receipt: str) -> None:
-    tx.execute(_UPDATE, {"run": run, "trigger_receipt": receipt})
 
 
 def first_date_in_backfill(tx: Transaction, member: RunRecord) -> datetime | None:

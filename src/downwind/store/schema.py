@@ -15,7 +15,7 @@ from downwind.store.backends import Backend, Sqlite, StoreError
 if TYPE_CHECKING:
     from alembic.config import Config
 
-REVISION = "0001"
+REVISION = "0002"
 """The newest migration. Revisions are numbers of four digits, so they sort."""
 
 _version = Table(  # As Alembic would make it.

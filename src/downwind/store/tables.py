@@ -83,6 +83,8 @@ leadership = _table(
 
 changes = _table("changes", _id(), _needed("kind", Text), _needed("subject", Text))
 
+receipts = _table("receipts", _id(), _needed("receipt", Name, unique=True), _needed("answer", Text))
+
 dag_files = _table(
     "dag_files",
     _id(),
@@ -167,7 +169,7 @@ runs = _table(
     Column("note", Prose),
     _needed("triggered_by", Text),
     Column("triggering_user", Text),
-    Column("trigger_receipt", Text),  # The request that made it, so that one sent twice makes one run.
+    Column("trigger_receipt", Text),  # Of a run that was imported: what it was there, so that it is imported once.
     Column("backfill_id", Id),
     _needed("clear_number", Integer),
     Column("only_tasks", Json(tuple[str, ...])),

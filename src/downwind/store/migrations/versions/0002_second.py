@@ -1,0 +1,22 @@
+"""Receipts for what tasks write."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+_ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+_NAME = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "receipts",
+        sa.Column("id", _ID, nullable=False),
+        sa.Column("receipt", _NAME, nullable=False),
+        sa.Column("answer", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="receipts_pk"),
+        sa.UniqueConstraint("receipt", name="receipts_receipt_unique"),
+        sqlite_autoincrement=True,
+    )
