@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from downwind.actions import lookup, questions
 from downwind.actions.runs import check_allowed, check_dates, create_planned, load_latest, save_edit
-from downwind.core import flow, params, planning, reruns
+from downwind.core import flow, limits, params, planning, reruns
 from downwind.core.errands import PlanRuns
 from downwind.core.errors import Conflict, Invalid, NotFound
 from downwind.core.graph import Graph
@@ -93,6 +93,7 @@ def _plans(database: Database, backfill: BackfillRecord) -> list[Plan]:
     with database.read() as tx:
         dag = lookup.runnable_dag(tx, backfill.dag_id)
         graph = dags.graph(tx, dag.version_id)
+    limits.check_conf(backfill.conf, database.settings.max_request_size)
     backfill.conf = params.without_masks(graph.spec.params, backfill.conf)
     _check(graph, backfill, now)
     start, end = _range(graph, backfill)

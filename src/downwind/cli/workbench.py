@@ -68,7 +68,7 @@ def parse_all(site: Site, paths: Iterable[str], on_parsed: Callable[[Parse, Pars
     def finish(parse: Parse, parsed: Parsed) -> None:
         unfinished.remove(parse.path)
         site.parents.footprints[parse.path] = parse.footprint
-        on_parsed(parse, wire.decode(wire.encode(parsed), Parsed))  # Its DAGs were still JSON.
+        on_parsed(parse, parsed)
         start_next()
 
     for _ in range(max(site.settings.parsing_processes, 1)):

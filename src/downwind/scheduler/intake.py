@@ -6,7 +6,6 @@ import logging
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
-from typing import TypeVar
 
 from downwind.actions import answers, dag_files, human_input
 from downwind.actions.assets import record_event
@@ -28,17 +27,15 @@ from downwind.core.messages import (
     StopTrigger,
     TriggerEnded,
 )
-from downwind.core.names import check_asset, check_xcom_key
-from downwind.core.outcomes import Failed, Fired, NotBegun, Succeeded
-from downwind.core.records import Error
+from downwind.core.outcomes import Failed, Fired, NotBegun
 from downwind.core.states import TaskState
+from downwind.core.vetting import is_moment, sound_outcome, sound_progress
 from downwind.scheduler.cache import Cache
 from downwind.store import dags
 from downwind.store.database import Database, Transaction, is_outage
 
 log = logging.getLogger(__name__)
 
-_O = TypeVar("_O")
 _REST = timedelta(seconds=1)
 
 
@@ -89,14 +86,14 @@ class Intake:
             return
         cache.orders.append(reply)
         if isinstance(body, Progress):
-            cache.board.note(launch_id, body)
+            cache.board.note(launch_id, sound_progress(body))
         elif isinstance(body, Ended):
             self._end_launch(tx, launch_id, body)
             self.replies_to_ends[launch_id] = reply
         elif isinstance(body, TriggerEnded) and body.id in cache.watchers.running:
             self._hear_watcher(tx, body)
         elif isinstance(body, TriggerEnded):
-            cache.board.end_wait(body.id, _storable(body.outcome), tx.now)
+            cache.board.end_wait(body.id, sound_outcome(body.outcome), tx.now)
 
     def _write(self, tx: Transaction, request: Request) -> object:
         with tx.attempt():
@@ -135,10 +132,11 @@ class Intake:
     def _end_launch(self, tx: Transaction, launch_id: str, ended: Ended) -> None:
         now, place = tx.now, self._cache.board.launches.get(launch_id)
         if ended.progress:
-            self._cache.board.note(launch_id, ended.progress)
+            self._cache.board.note(launch_id, sound_progress(ended.progress))
         if isinstance(ended.outcome, NotBegun):
             self.rest_until = now + _REST
-        self._cache.board.end_launch(launch_id, _storable(ended.outcome), min(ended.at, now))
+        at = min(ended.at, now) if is_moment(ended.at) else now
+        self._cache.board.end_launch(launch_id, sound_outcome(ended.outcome), at)
         if place and place[1].state is TaskState.AWAITING_INPUT and human_input.is_answered(tx, *place):
             self._cache.board.wake(*place, now, "it was answered before it began to wait")
 
@@ -169,15 +167,3 @@ def _payload(event: str) -> object:
         return wire.decode(event, object)
     except ValueError:  # Such as half of a surrogate pair, which could not be stored as a value.
         return event
-
-
-def _storable(outcome: _O) -> _O | Failed:
-    try:
-        for key in outcome.xcoms if isinstance(outcome, Succeeded) else ():
-            check_xcom_key(key)
-        for update in outcome.asset_updates if isinstance(outcome, Succeeded) else ():
-            if update.aliases:  # Any other was stored when its DAG was.
-                check_asset(update.asset.name or "", update.asset.uri or "")
-    except Refused as refusal:
-        return Failed(Error("ValueError", str(refusal)), retryable=False)
-    return outcome

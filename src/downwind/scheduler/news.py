@@ -13,6 +13,7 @@ from downwind.core.journal import Journal
 from downwind.core.records import Instance, Watch
 from downwind.core.run import Run
 from downwind.core.states import FINISHED
+from downwind.core.vetting import is_moment
 
 _LONGEST_WAIT = 86400
 
@@ -47,7 +48,7 @@ class News:
     def expect(self, request_id: int, ask: AwaitNews, now: datetime) -> None:
         dag_id = ask.watch.dag_id
         self._requests[dag_id][request_id] = ask.watch
-        deadline = now + timedelta(seconds=min(ask.seconds, _LONGEST_WAIT))
+        deadline = now + timedelta(seconds=min(max(ask.seconds, 0), _LONGEST_WAIT))
         heapq.heappush(self._deadlines, (deadline, request_id, dag_id))
         self._fresh.add(dag_id)
 
@@ -87,4 +88,4 @@ class News:
     def _has_news(self, watch: Watch) -> bool:
         """What happened before this scheduler began is unknown, so it counts as news."""
         times = (self._latest.get((watch.dag_id, task_id), self._began) for task_id in (None, *watch.task_ids))
-        return max(times) >= watch.since
+        return not is_moment(watch.since) or max(times) >= watch.since

@@ -130,12 +130,14 @@ class Attempt(DagWork):
             self._killer.start_within(EXIT_LIMIT)
         try:
             outcome = wire.decode(finished.outcome, Outcome)
-        except msgspec.ValidationError as fault:
+        except msgspec.DecodeError as fault:
             self.fail(Error("TypeError", f"The task's result has a value of the wrong type. {fault}"))
             return
         match outcome:
             case Failed(error):
                 outcome = replace(outcome, error=self.mask(replace(self._verdict or error, traceback=error.traceback)))
+            case NotBegun():  # It would be sent again for ever, and each time hold up all other launches.
+                outcome = Failed(Error("ValueError", "The task had begun, but reported that it had not."))
             case Skipped(reason):
                 outcome = Skipped(self.process.masker.text(reason))
             case _ if self._verdict and self._verdict.type == "AirflowTaskTimeout":

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from time import monotonic
-from typing import Any
 
+import msgspec
+
+from downwind.core import wire
 from downwind.core.asks import GetConnection, GetVariable
 from downwind.core.messages import Parsed
 from downwind.core.records import Error
+from downwind.core.spec import DagSpec
 from downwind.sdk.discovery import source_of
 from downwind.sdk.stamps import Stamp
 from downwind.worker.footprint import Footprint
@@ -61,8 +64,9 @@ class Parse(Work):
                 self.connections.add(conn_id)
 
     def on_loaded(self, process: Process, loaded: Loaded) -> None:
-        assert loaded.footprint
-        if set(self._preloaded) <= set(loaded.footprint.libraries):
+        if loaded.footprint is None:
+            self.fail(Error("ValueError", "The file's process spoke out of turn."))
+        elif set(self._preloaded) <= set(loaded.footprint.libraries):
             self.footprint = loaded.footprint.compacted()
             super().on_loaded(process, loaded)
         else:  # The guess was wrong, and a package that was imported too early may have changed the result.
@@ -76,15 +80,23 @@ class Parse(Work):
 
     def on_notice(self, notice: Notice, line: Stream) -> None:
         if isinstance(notice, Described):
-            self._finish(notice.dags, "\n\n".join(notice.errors))
+            self._on_described(notice)
         else:
             super().on_notice(notice, line)
 
     def fail(self, error: Error) -> None:
         self._finish((), full_text(error))
 
-    def _finish(self, dags: Any, error: str) -> None:
-        """`dags` may still be JSON, which the agent has checked and we need not read."""
+    def _on_described(self, described: Described) -> None:
+        """The DAGs are read here, for the scheduler would drop a connection that brought it unreadable ones."""
+        try:
+            dags = wire.decode(described.dags, tuple[DagSpec, ...])
+        except msgspec.DecodeError as error:
+            self.fail(Error("TypeError", f"A DAG has a value of the wrong type. {error}"))
+        else:
+            self._finish(dags, "\n\n".join(described.errors))
+
+    def _finish(self, dags: tuple[DagSpec, ...], error: str) -> None:
         self.unwatch_load()
         process, source = self.process, self._source
         if self.is_over or process is None:

@@ -6,6 +6,7 @@ import os
 import resource
 import signal
 import socket
+import stat
 import sys
 from contextlib import suppress
 
@@ -49,7 +50,8 @@ class Process:
         self.output = ""
         """The last of what it printed, masked."""
         self.masker = Masker()
-        self._secrets: tuple[str, ...] = ()
+        self.parent_tag: int | None = None
+        self._secrets: dict[str, None] = {}
         self._table = table
         self._sudo = sudo
         self._is_doomed = False
@@ -70,7 +72,8 @@ class Process:
         self._control.send(command)
 
     def fork(self, owner: Owner) -> Process:
-        child = Process(self._table, owner, self._secrets)
+        child = Process(self._table, owner, tuple(self._secrets))
+        child.parent_tag = self.tag
         self._control.send(Fork(child.tag), *child.far_ends)
         return child
 
@@ -130,9 +133,12 @@ class Process:
         except OSError:
             data, descriptors = b"", []
         for fd in descriptors:
+            if not stat.S_ISSOCK(os.fstat(fd).st_mode):
+                os.close(fd)
+                continue
             os.set_inheritable(fd, False)
             sock = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, fd)
-            self._lines.append(Stream(self._table.loop, sock, Notice, self._hear, self._lines.remove))
+            self._lines.append(Stream(self._table.loop, sock, Notice, self._hear, self._on_hung_up, wary=True))
         if not data:
             self._control.close()
             self.hear_out()
@@ -140,9 +146,15 @@ class Process:
                 self.end(None)
         return bool(data)
 
+    def _on_hung_up(self, line: Stream) -> None:
+        self._lines.remove(line)
+        if line.fault:
+            self._pass_on(self.masker.text(f"The worker closed a channel that carried a bad message: {line.fault}\n"))
+
     def _hear(self, line: Stream, notice: Notice) -> None:
+        """User code can say anything here, so only the first word on its pid counts, and it speaks for no stranger."""
         match notice:
-            case Born(pid):
+            case Born(pid) if self.pid is None:
                 self.pid = pid
                 self._table.by_pid.setdefault(pid, self)
                 if self._is_doomed:
@@ -150,7 +162,7 @@ class Process:
                 elif self._signal_at_birth:
                     self.signal(self._signal_at_birth)
             case ChildExited(pid, code):
-                self._table.exited(pid, code)
+                self._table.exited(pid, code, told_by=self)
             case Mask():
                 self._add_secrets(notice.secrets)
                 line.send(Reply(notice.id))
@@ -159,7 +171,7 @@ class Process:
 
     def _add_secrets(self, secrets: tuple[str, ...]) -> None:
         if new := tuple(secret for secret in secrets if secret not in self._secrets):
-            self._secrets += new
+            self._secrets |= dict.fromkeys(new)
             self.masker.add(new)
 
     def _read_output(self) -> bool:
@@ -225,11 +237,13 @@ class Processes:
                 quiet = [(os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)]
                 os.posix_spawnp("sudo", command, os.environ, file_actions=quiet)
 
-    def exited(self, pid: int, code: int) -> None:
+    def exited(self, pid: int, code: int, told_by: Process | None = None) -> None:
         if pid not in self.by_pid:  # It may have died before we read its `Born`.
             for unborn in [process for process in self.living.values() if process.pid is None]:
                 unborn.hear_out()
-        if process := self.by_pid.pop(pid, None):
+        process = self.by_pid.get(pid)
+        if process and (told_by is None or told_by.tag == process.parent_tag):
+            del self.by_pid[pid]
             process.end(code)
 
     def remove(self, process: Process, at_once: bool) -> None:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import socket
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
 
-from downwind.core import wire
+from downwind.core import limits, wire
+from downwind.core.errors import Invalid
 from downwind.worker.loop import Loop, guarded
 
 CHUNK = 1 << 16
@@ -75,6 +76,24 @@ def _close_all(descriptors: list[int]) -> None:
         socket.close(fd)
 
 
+class WaryLines:
+    """Like `wire.Lines`, for a peer that runs user code. Any part of what it lets through is safe to pass on."""
+
+    def __init__(self, kind: Any) -> None:
+        self._kind = kind
+        self._partial = bytearray()
+
+    def feed(self, chunk: bytes) -> Iterator[Any]:
+        *ends, rest = chunk.split(b"\n")
+        if ends:
+            ends[0], self._partial = bytes(self._partial) + ends[0], bytearray()
+        self._partial += rest
+        for line in ends:
+            limits.check_message(line)
+            yield wire.decode(line.decode(), self._kind)  # As text, for msgspec does not check the bytes of a `Raw`.
+        limits.check_message_size(len(self._partial))
+
+
 class Stream(Outlet):
     """Hands each message of one type to `receive`. It closes when the peer does, or says something else."""
 
@@ -85,9 +104,13 @@ class Stream(Outlet):
         kind: Any,
         receive: Callable[[Stream, Any], object],
         closed: Callable[[Stream], object],
+        *,
+        wary: bool = False,
     ) -> None:
         super().__init__(loop, sock, self.read)
-        self._lines = wire.Lines(kind)
+        self.fault: str | None = None
+        """What was wrong with the message that closed it."""
+        self._lines = WaryLines(kind) if wary else wire.Lines(kind)
         self._receive = receive
         self._closed = closed
 
@@ -97,18 +120,16 @@ class Stream(Outlet):
             return False
         try:
             chunk = self.socket.recv(CHUNK)
-            messages = self._lines.feed(chunk)
+            for message in self._lines.feed(chunk):
+                guarded(self._receive, self, message)
         except BlockingIOError:
             return False
         except OSError:
             chunk = b""
-        except msgspec.DecodeError as error:
-            print(f"The worker dropped a connection that sent a bad message: {error}", flush=True)
-            chunk = b""
+        except (msgspec.DecodeError, UnicodeError, Invalid) as error:
+            chunk, self.fault = b"", str(error)[:300]
+            print(f"The worker dropped a connection that sent a bad message ({type(error).__name__}).", flush=True)
         if not chunk:
             self.close()
             self._closed(self)
-            return False
-        for message in messages:
-            guarded(self._receive, self, message)
-        return True
+        return bool(chunk)

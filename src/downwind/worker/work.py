@@ -55,7 +55,7 @@ class Site:
         """Pass an agent's question to the scheduler, and the answer back."""
         try:
             ask: AnyAsk = wire.decode(question.ask, AnyAsk)
-        except msgspec.ValidationError as error:
+        except msgspec.DecodeError as error:
             line.send(Reply.refusing(question.id, Invalid(f"An argument has the wrong type. {error}")))
             return None
         self.link.request(ask, launch_id, lambda reply: line.send(Reply(question.id, reply.value, reply.refusal)))
@@ -102,7 +102,7 @@ class Work(Owner):
         if isinstance(notice, Question):
             self._has_asked = True
             self.on_question(notice, line)
-        elif isinstance(notice, Loaded) and self.process and not self._is_overdue:
+        elif isinstance(notice, Loaded) and self.process and not (self.has_begun or self._is_overdue):
             self.unwatch_load()
             self.on_loaded(self.process, notice)
 

@@ -11,7 +11,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from downwind.core import wire
+from downwind.core import limits, wire
 from downwind.core.asks import Ask, answer_type
 from downwind.core.messages import Progress, Reply
 from downwind.worker.agent.orphans import perish
@@ -38,8 +38,10 @@ class _Line:
             theirs.close()
 
     def send(self, message: object) -> None:
+        line = wire.line(message)
+        limits.check_message(line)  # The worker would hang up. This way, the code that is at fault hears why.
         try:
-            self.socket.sendall(wire.line(message))
+            self.socket.sendall(line)
         except ConnectionError:
             perish()
 
