@@ -76,7 +76,7 @@ def list_settings(arguments: Namespace) -> None:
 
 def _lines(settings: Settings, row: Setting[Any], arguments: Namespace) -> Iterator[str]:
     found = _default(settings, row) if arguments.defaults else _in_force(settings, row)
-    is_hidden = row.secret and found.text and (arguments.hide_sensitive or not arguments.show_values)
+    is_hidden = row.hidden and found.text and (arguments.hide_sensitive or not arguments.show_values)
     if arguments.include_descriptions or arguments.defaults:
         yield f"# {row.doc}"
     if arguments.include_env_vars or arguments.defaults:

@@ -28,6 +28,7 @@ class Setting(Generic[T]):
         formerly: str = "",
         airflow_cfg: bool = True,
         secret: bool = False,
+        hidden: bool = False,
     ) -> None:
         """`name` is `section/key`, and `formerly` Airflow 2's name for it. `{home}` may stand in a default."""
         self.names = [(section, key) for section, key in (text.split("/") for text in (name, formerly) if text)]
@@ -36,6 +37,8 @@ class Setting(Generic[T]):
         self.doc = doc
         self.airflow_cfg = airflow_cfg
         self.secret = secret
+        self.hidden = hidden or secret
+        """Not shown. Unlike a secret, it may still be handed to workers."""
 
     def __set_name__(self, owner: type, attribute: str) -> None:
         self.attribute = attribute
@@ -51,7 +54,7 @@ class Setting(Generic[T]):
         try:
             value = settings.__dict__[self.attribute] = self.parse(found.text.strip())
         except ValueError as error:
-            raise SettingError(f"{found.origin} is {'wrong' if self.secret else repr(found.text)}: {error}.") from None
+            raise SettingError(f"{found.origin} is {'wrong' if self.hidden else repr(found.text)}: {error}.") from None
         return value
 
     def find(self, sources: Sources) -> Found | None:

@@ -6,9 +6,12 @@ import json
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+from downwind.core.addresses import Address
+from downwind.settings.bundles import ONE_FOLDER, GitBundle, LocalBundle, bundles
 from downwind.settings.destinations import destinations
 from downwind.settings.kinds import (
     Setting,
@@ -170,6 +173,24 @@ class Settings:
         formerly="scheduler/min_file_process_interval")
     parsing_processes = Setting("dag_processor/parsing_processes", count, "2", "Files parsed at once.",
         formerly="scheduler/parsing_processes")
+    dag_bundles = Setting("dag_processor/dag_bundle_config_list", bundles, ONE_FOLDER,
+        "The folders and git repositories that DAGs come from, as JSON.", hidden=True)
+    bundle_storage = Setting("dag_processor/dag_bundle_storage_path", _path, "{home}/.downwind/bundles",
+        "Where a worker keeps git checkouts, and its copies of git-sync and ConfigMap folders.")
+    bundle_refresh_interval = Setting("dag_processor/refresh_interval", seconds, "300",
+        "Seconds between fetches of a git bundle that has no `refresh_interval` of its own. Folders are watched.")
+    bundle_check_interval = Setting("dag_processor/bundle_refresh_check_interval", seconds, "5",
+        "The least seconds between two fetches of a git bundle.")
+    disable_bundle_versioning = Setting("dag_processor/disable_bundle_versioning", flag, "False",
+        "A DAG's default `disable_bundle_versioning`: its runs follow the latest commit.")
+    rerun_with_latest_version = Setting("core/rerun_with_latest_version", optional(flag), "",
+        "Whether a run that is run again moves to the latest commit. Unset, only in a backfill.")
+    bundle_cleanup_interval = Setting("dag_processor/stale_bundle_cleanup_interval", seconds, "1800",
+        "Seconds between looks for checkouts and copies to delete. 0 or less is never.")
+    bundle_max_idle = Setting("dag_processor/stale_bundle_cleanup_age_threshold", seconds, "21600",
+        "Seconds that a checkout or copy stays after its last use.")
+    bundle_min_versions = Setting("dag_processor/stale_bundle_cleanup_min_versions", count, "10",
+        "How many of each bundle's checkouts or copies stay, however old.")
     triggerer_patience = Setting("triggerer/triggerer_health_check_threshold", seconds, "30",
         "Seconds that a trigger may block the triggerer before it is started again.")
 
@@ -324,6 +345,22 @@ class Settings:
     @property
     def state_folder(self) -> Path:
         return self.home / ".downwind"
+
+    @cached_property
+    def local_bundles(self) -> dict[str, Path]:
+        """The folder of each bundle that is one."""
+        paths = {name: bundle.path for name, bundle in self.dag_bundles.items() if isinstance(bundle, LocalBundle)}
+        return {name: _path(path) if path else self.dags_folder for name, path in paths.items()}
+
+    def bundle_versions(self, name: str) -> Path:
+        return self.bundle_storage / name / "versions"
+
+    def dag_file(self, file: str) -> Path:
+        """Where the file with this address is. For a git bundle, that is once its commit has been checked out."""
+        name, path, commit = Address.of(file)
+        if isinstance(bundle := self.dag_bundles.get(name), GitBundle):
+            return self.bundle_versions(name) / (commit or "") / (bundle.subdir or "") / path
+        return self.local_bundles.get(name, self.dags_folder) / path
 
     @property
     def worker_socket(self) -> Path:

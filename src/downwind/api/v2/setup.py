@@ -100,7 +100,7 @@ def get_config(call: Call, section: Text | None = None, option: Text | None = No
     for row in Settings.table():
         name, key = row.names[0]
         if name == (section or name).lower() and key == (option or key).lower():
-            sections[name].append(ConfigOption(key, "< hidden >" if row.secret else _text(settings, row)))
+            sections[name].append(ConfigOption(key, "< hidden >" if row.hidden else _text(settings, row)))
     if not sections:
         raise NotFound(f"Downwind has no setting {f'{option!r} ' if option else ''}in the section {section!r}.")
     if call.accepts("text/plain"):
