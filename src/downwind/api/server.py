@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ctypes
 import socket
+import sys
 from collections.abc import Callable
 
 import uvicorn
@@ -13,6 +15,8 @@ from downwind.store.database import Database
 
 Front = Callable[[App, Database], ASGIApp]
 """Makes an application that stands before the API, as the UI does."""
+
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
 
 def server(database: Database, front: Front | None = None) -> uvicorn.Server:
@@ -33,4 +37,12 @@ def server(database: Database, front: Front | None = None) -> uvicorn.Server:
 
 def serve(database: Database, listener: socket.socket, front: Front | None = None) -> None:
     """Until SIGTERM or SIGINT."""
+    _return_freed_memory()
     server(database, front).run([listener])
+
+
+def _return_freed_memory() -> None:
+    """glibc would keep, for each thread, the largest block that it ever freed, such as a password hash's 19 MB."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+        mallopt(_M_ARENA_MAX, 1)

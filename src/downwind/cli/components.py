@@ -10,6 +10,7 @@ import os
 import signal
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -70,8 +71,7 @@ def _service(commands: Commands, name: str, run: flags.Run, about: str) -> argpa
 
 def scheduler(arguments: argparse.Namespace) -> None:
     with _running(arguments) as settings, Family() as family:
-        database = standalone.open_database(settings)
-        family.start("scheduler", lambda: _schedule(database))
+        family.start_sharing(partial(standalone.open_database, settings), {"scheduler": _schedule})
         if not arguments.no_worker:
             family.start("worker", lambda: _work_when_free(settings))
         family.keep_alive()
@@ -91,8 +91,8 @@ def api_server(arguments: argparse.Namespace) -> None:
         if value is not None:
             os.environ[name] = str(value)
     with _running(arguments) as settings, standalone.listen(settings) as listener, Family() as family:
-        database = standalone.open_database(settings)
-        family.start("api", lambda: standalone.serve_api(database, listener))
+        serve = partial(standalone.serve_api, listener)
+        family.start_sharing(partial(standalone.open_database, settings), {"api": serve})
         family.keep_alive()
 
 

@@ -7,17 +7,20 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import NoReturn, Self
+from functools import partial
+from typing import NoReturn, Self, TypeVar
 
-from downwind.core.errors import Refused
+from downwind.core.errors import Refused, Unusable
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
 _STOP = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 _HEEDED = _STOP | {signal.SIGCHLD, signal.SIGALRM}
-_SET_PARENT_DEATH_SIGNAL = 1
+_SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
 _SETTLED_AFTER = 5.0
 _LONGEST_PAUSE = 10.0
 
@@ -54,7 +57,61 @@ class Family:
             self.stop(name, again=signal.SIGKILL)
 
     def start(self, name: str, work: Callable[[], None]) -> None:
-        self._fork(self._children.setdefault(name, _Child(name, work)))
+        self._begin(self._children.setdefault(name, _Child(name, work)))
+
+    def start_sharing(self, load: Callable[[], T], works: Mapping[str, Callable[[T], None]]) -> None:
+        """Start children that share the memory of one `load`. If that is refused, so is this.
+
+        Loaded here, each page that all of them wrote to would be kept a further time, for us. So on Linux a go-between
+        loads, forks them and leaves them to us. A child that is started again then loads for itself.
+        """
+        if sys.platform != "linux":
+            loaded = load()
+            for name, work in works.items():
+                self.start(name, partial(work, loaded))
+            return
+
+        def alone(work: Callable[[T], None]) -> None:
+            work(load())
+
+        parent, (news, teller) = os.getpid(), os.pipe()
+        _prctl(_SET_CHILD_SUBREAPER, 1)
+        if (go_between := _fork()) == 0:
+            os.close(news)
+            self._go_between(load, works, parent, teller)
+        os.close(teller)
+        with open(news) as file:
+            said = file.read()
+        failed = os.waitpid(go_between, 0)[1]
+        _prctl(_SET_CHILD_SUBREAPER, 0)
+        if failed:
+            raise Unusable(said or f"The {' and the '.join(works)} could not be started.")
+        for (name, work), pid in zip(works.items(), said.split(), strict=True):
+            self._children[name] = _Child(name, partial(alone, work), int(pid), time.monotonic())
+
+    def _go_between(
+        self, load: Callable[[], T], works: Mapping[str, Callable[[T], None]], parent: int, teller: int
+    ) -> NoReturn:
+        """Tells the children's pids, or else why there are none."""
+        code, me, pids = 1, os.getpid(), []
+        try:
+            _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+            loaded = load()
+            for name, work in works.items():
+                if (pid := _fork()) == 0:
+                    os.close(teller)
+                    while os.getppid() == me:
+                        time.sleep(0.001)
+                    self._live(_Child(name, partial(work, loaded)), parent)
+                pids.append(str(pid))
+            os.write(teller, " ".join(pids).encode())
+            code = 0
+        except Refused as refusal:
+            os.write(teller, str(refusal).encode(errors="replace"))
+        except Exception:
+            log.exception("Loading failed.")
+        finally:
+            os._exit(code)
 
     def keep_alive(self) -> None:
         """Restart any child that dies, until we are told to stop."""
@@ -67,7 +124,7 @@ class Family:
                     child.pause = min(max(2 * child.pause, 0.1), _LONGEST_PAUSE) if young else 0
                     log.warning("The %s %s. Starting it again.", child.name, ending)
                 if child.pid is None and child.restart_at <= now:
-                    self._fork(child)
+                    self._begin(child)
             waits = [child.restart_at - now for child in self._children.values() if child.pid is None]
             signal.setitimer(signal.ITIMER_REAL, min(waits, default=0))
 
@@ -87,10 +144,9 @@ class Family:
         child.pid, code = None, os.waitstatus_to_exitcode(status)
         return f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with {code}"
 
-    def _fork(self, child: _Child) -> None:
-        sys.stdout.flush()
+    def _begin(self, child: _Child) -> None:
         parent = os.getpid()
-        child.started_at, child.pid = time.monotonic(), os.fork()
+        child.started_at, child.pid = time.monotonic(), _fork()
         if child.pid == 0:
             self._live(child, parent)
 
@@ -115,10 +171,19 @@ class Family:
             os._exit(code)
 
 
-def _stop_with(parent: int) -> None:
+def _fork() -> int:
+    sys.stdout.flush()
+    return os.fork()
+
+
+def _prctl(option: int, value: int) -> None:
     if sys.platform == "linux":
         import ctypes
 
-        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGTERM)
+        ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
+
+
+def _stop_with(parent: int) -> None:
+    _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGTERM)
     if os.getppid() != parent:
         os._exit(0)

@@ -12,6 +12,7 @@ import signal
 import socket
 import sys
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 from downwind.cli import logs
@@ -36,9 +37,10 @@ def run(_: argparse.Namespace) -> None:
     logs.configure()
     with _only_one(settings) as lock, listen(settings) as listener, Family(private=[lock]) as family:
         family.start("worker", lambda: become_worker(settings))  # First, so that it loads while we do.
-        database = open_database(settings)
-        family.start("api", lambda: serve_api(database, listener))
-        family.start("scheduler", lambda: _serve_scheduler(database, listener))
+        family.start_sharing(
+            partial(open_database, settings),
+            {"api": partial(serve_api, listener), "scheduler": partial(_serve_scheduler, listener)},
+        )
         family.keep_alive()
 
         log.info(
@@ -98,7 +100,7 @@ def become_worker(settings: Settings) -> None:
     os.execve(sys.executable, [sys.executable, "-P", "-m", "downwind.worker"], settings.worker_environment())
 
 
-def _serve_scheduler(database: Database, listener: socket.socket) -> None:
+def _serve_scheduler(listener: socket.socket, database: Database) -> None:
     from downwind.scheduler.service import serve
 
     listener.close()
@@ -114,7 +116,7 @@ def _password_hint(settings: Settings, generated: str | None) -> str:
     return f"the password in {settings.state_folder / 'admin.password'}"
 
 
-def serve_api(database: Database, listener: socket.socket) -> None:
+def serve_api(listener: socket.socket, database: Database) -> None:
     from downwind.actions.users import ensure_admin
     from downwind.api.server import serve
     from downwind.ui.gate import Gate
