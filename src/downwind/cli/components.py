@@ -29,7 +29,7 @@ _SURVEY_EVERY = 5
 
 
 def register(commands: Commands) -> None:
-    parser = _service(commands, "scheduler", scheduler, "run the scheduler, with a worker unless the home has one")
+    parser = service(commands, "scheduler", scheduler, "run the scheduler, with a worker unless the home has one")
     flags.switch(parser, "--no-worker", "leave tasks to `downwind worker`, so that they outlive this command")
     flags.refuse(
         parser, "The scheduler has no rounds to count: it runs until stopped.", "-n --num-runs", "-i --only-idle"
@@ -37,10 +37,10 @@ def register(commands: Commands) -> None:
     flags.tolerate(parser, "-s --skip-serve-logs", "-p --do-pickle")
     flags.one_folder(parser)
 
-    _service(commands, "worker", worker, "parse DAG files, and run tasks and triggers")
+    service(commands, "worker", worker, "parse DAG files, and run tasks and triggers")
 
     for name, about in (("api-server", "serve the REST API"), ("webserver", "Airflow 2's name for api-server")):
-        parser = _service(commands, name, api_server, about)
+        parser = service(commands, name, api_server, about)
         parser.add_argument("-p", "--port", type=flags.whole(0, 65535), help="(default: 8080)")
         parser.add_argument("-H", "--host", "--hostname", help="(default: 127.0.0.1)")
         tls = ("--ssl-cert", "--ssl-key", "--ssl-ca-file", "--ssl-cert-reqs")
@@ -49,18 +49,18 @@ def register(commands: Commands) -> None:
         flags.refuse(parser, "It logs errors alone, to standard error.", "--log-config", "-A --access-logfile")
         flags.tolerate(parser, "-w --workers=", "-t --worker-timeout=", "-k --workerclass=", "--apps=")
 
-    parser = _service(commands, "dag-processor", dag_processor, "parse DAG files while no worker does")
+    parser = service(commands, "dag-processor", dag_processor, "parse DAG files while no worker does")
     parser.add_argument(
         "-n", "--num-runs", type=flags.whole(-1), default=-1, metavar="N", help="parse all N times, and exit"
     )
     flags.one_folder(parser)
 
-    parser = _service(commands, "triggerer", triggerer, "do nothing until stopped, as the worker runs the triggers")
+    parser = service(commands, "triggerer", triggerer, "do nothing until stopped, as the worker runs the triggers")
     flags.refuse(parser, "The worker runs every trigger.", "--queues", "--team-name", "--capacity")
     flags.tolerate(parser, "-s --skip-serve-logs")
 
 
-def _service(commands: Commands, name: str, run: flags.Run, about: str) -> argparse.ArgumentParser:
+def service(commands: Commands, name: str, run: flags.Run, about: str) -> argparse.ArgumentParser:
     parser = flags.command(commands, name, run, about)
     parser.add_argument("--pid", type=Path, metavar="FILE", help="keep the process's id in this file")
     flags.refuse(parser, "Run it under systemd, Docker or the like.", "-D --daemon")
@@ -70,7 +70,7 @@ def _service(commands: Commands, name: str, run: flags.Run, about: str) -> argpa
 
 
 def scheduler(arguments: argparse.Namespace) -> None:
-    with _running(arguments) as settings, Family() as family:
+    with running(arguments) as settings, Family() as family:
         family.start_sharing(partial(standalone.open_database, settings), {"scheduler": _schedule})
         if not arguments.no_worker:
             family.start("worker", lambda: _work_when_free(settings))
@@ -80,7 +80,7 @@ def scheduler(arguments: argparse.Namespace) -> None:
 
 
 def worker(arguments: argparse.Namespace) -> None:
-    with _running(arguments) as settings, Family() as family:
+    with running(arguments) as settings, Family() as family:
         family.start("worker", lambda: _work_when_free(settings))
         family.keep_alive()
         _stop_worker(family, settings)
@@ -90,7 +90,7 @@ def api_server(arguments: argparse.Namespace) -> None:
     for name, value in (("AIRFLOW__API__HOST", arguments.host), ("AIRFLOW__API__PORT", arguments.port)):
         if value is not None:
             os.environ[name] = str(value)
-    with _running(arguments) as settings, standalone.listen(settings) as listener, Family() as family:
+    with running(arguments) as settings, standalone.listen(settings) as listener, Family() as family:
         serve = partial(standalone.serve_api, listener)
         family.start_sharing(partial(standalone.open_database, settings), {"api": serve})
         family.keep_alive()
@@ -99,7 +99,7 @@ def api_server(arguments: argparse.Namespace) -> None:
 def dag_processor(arguments: argparse.Namespace) -> None:
     from downwind.cli import survey
 
-    with _running(arguments):
+    with running(arguments):
         for _ in range(arguments.num_runs):
             survey.refresh(everything=True)
         if arguments.num_runs < 0:
@@ -111,14 +111,14 @@ def dag_processor(arguments: argparse.Namespace) -> None:
 
 
 def triggerer(arguments: argparse.Namespace) -> None:
-    with _running(arguments), _until_stopped():
+    with running(arguments), _until_stopped():
         log.info("The worker runs triggers, so this command has nothing to do, and can be left out.")
         while True:
             signal.pause()
 
 
 @contextlib.contextmanager
-def _running(arguments: argparse.Namespace) -> Iterator[Settings]:
+def running(arguments: argparse.Namespace) -> Iterator[Settings]:
     settings = Settings()
     settings.validate()
     logs.configure()

@@ -44,6 +44,7 @@ _MODULES = {
     **dict.fromkeys(("jobs", "info"), "health"),
     **dict.fromkeys(("scheduler", "worker", "api-server", "webserver", "dag-processor", "triggerer"), "components"),
     "launch": "launch",
+    "celery": "celery",
     "completion": "completion",
     "version": "version",
 }
