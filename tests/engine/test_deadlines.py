@@ -132,6 +132,25 @@ with DAG("late", deadline=alert("run", Ref.DAGRUN_QUEUED_AT, soon), sla_miss_cal
     assert len(noted(engine, "late")) == 2
 
 
+def test_a_callback_waits_for_a_file_that_does_not_load(engine):
+    source = """
+assert not (SCRATCH / "mended-broken").exists()
+with DAG("mended", deadline=alert("run", Ref.DAGRUN_QUEUED_AT, timedelta(seconds=1))):
+    @task
+    def breaks():
+        (SCRATCH / "mended-broken").touch()
+        raise RuntimeError
+    breaks()
+"""
+    engine.add("mended", HEAD + ALERTS + source)
+    run = engine.trigger("mended")
+    logs = engine.home / ".downwind" / "logs"
+    until(lambda: any("could not begin" in log.read_text() for log in logs.rglob("callbacks.log")))
+    assert not noted(engine, "mended")
+    (engine.scratch / "mended-broken").unlink()
+    assert [line[:2] for line in told(engine, "mended", 1)] == [["run", run.run_id]]
+
+
 def test_an_sla_of_airflow_2_counts_from_the_end_of_the_interval(engine):
     source = """
 with DAG("daily", schedule_interval="@daily", start_date=datetime(2021, 1, 1), end_date=datetime(2021, 1, 1),

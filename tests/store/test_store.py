@@ -10,15 +10,15 @@ from downwind.actions import dag_files
 from downwind.actions.runs import Trigger, trigger
 from downwind.core import wire
 from downwind.core.asks import FindRuns, PushXCom, SetVariable, TriggerRun
-from downwind.core.assets import TriggerSpec
+from downwind.core.assets import AssetSpec, TriggerSpec
 from downwind.core.errors import Conflict, Invalid, NotFound
-from downwind.core.messages import Ended, Hello, Launch, Parsed, Reply, Request
-from downwind.core.outcomes import Deferred, Succeeded
+from downwind.core.messages import Ended, Hello, Launch, Parsed, Reply, Request, TriggerEnded
+from downwind.core.outcomes import Deferred, Fired, Succeeded
 from downwind.core.records import ConnectionRecord, Deferral, PoolRecord, Stored, VariableRecord
 from downwind.core.spec import OutputOf
 from downwind.scheduler.turns import Deposed, Scheduler
 from downwind.settings import Settings
-from downwind.store import connections, instances, leadership, pools, receipts, runs, tables, variables
+from downwind.store import assets, connections, instances, leadership, pools, receipts, runs, tables, variables
 from downwind.store.backends import StoreError
 from downwind.store.cipher import WrongKey
 from downwind.store.database import Database
@@ -99,6 +99,15 @@ def test_a_write_that_is_sent_again_after_a_crash_undoes_nothing(database):
     with database.read() as tx:
         assert variables.get(tx, "key").value == "new"
         assert runs.named(tx, "dag", "child").clear_number == 2
+
+
+def test_a_watchers_event_counts_though_its_file_broke_while_it_was_on_its_way(database):
+    asset = AssetSpec("queue", "queue", watchers=(TriggerSpec("a.B", "{}"),))
+    scheduler, _, _ = start(database, dag(task("a"), asset_condition=asset))
+    event = TriggerEnded("watcher", Fired("1"), "receipt", ("queue", "queue"))
+    scheduler.turn([Request(1, Parsed("file.py", "(", error="SyntaxError")), Request(2, event)])
+    with database.read() as tx:
+        assert [event.extra["payload"] for event in assets.owed(tx, "dag")] == [1]
 
 
 def test_only_the_latest_receipts_are_kept(database, monkeypatch):

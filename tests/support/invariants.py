@@ -205,7 +205,8 @@ def _every_run_has_ended(stored):
 def _nothing_is_owed(stored):
     tx = stored.tx
     for errand in errands.pending(tx):
-        yield f"a {type(errand.job).__name__} of {errand.dag_id} was never done"
+        if not (errand.dag_id and stored.dags[errand.dag_id].is_stale):
+            yield f"a {type(errand.job).__name__} of {errand.dag_id} was never done"
     for row in stored.rows(tables.deadlines):
         if not row["missed"] and (row["due_at"] is None or row["due_at"] < tx.now):
             yield f"a deadline of the run {row['run']} at {row['due_at']} was never judged"

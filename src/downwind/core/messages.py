@@ -136,6 +136,8 @@ class ErrandDone(_Message):
     id: str
     result: Raw = NULL
     error: Error | None = None
+    has_begun: bool = True
+    """False if it failed before any of it was done, as when its DAG's file does not load."""
 
 
 class TriggerEnded(_Message):
@@ -143,6 +145,8 @@ class TriggerEnded(_Message):
     outcome: TriggerOutcome
     receipt: str = ""
     """Unique to each event of a watcher, so that one sent twice counts once."""
+    watched: tuple[str, str] | None = None
+    """As in the order. An event counts even if its watcher has been stopped since."""
 
 
 class Parsed(_Message):

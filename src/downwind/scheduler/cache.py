@@ -55,11 +55,13 @@ class Cache:
         if changed["errands"]:
             self.errands.send_stored(tx)
         dags_of_runs = [self._reload_run(tx, int(run)) for run in changed["run"]]
-        for dag_id in {*changed["dag"], *filter(None, dags_of_runs)}:
+        for dag_id in dict.fromkeys([*changed["dag"], *filter(None, dags_of_runs)]):
             if dag := dags.get(tx, dag_id):
                 self._take_on(tx, dag, may_backfill=True)
             else:
                 self._let_go(dag_id)
+            if not (dag and dag.is_owned):
+                self.errands.give_up(tx, dag_id)
         self.planner.due.update(changed["review"])
         if changed["file"] or changed["variable"] or changed["connection"]:
             self.reparses.append(Reparse(*map(tuple, (changed["file"], changed["variable"], changed["connection"]))))

@@ -11,7 +11,7 @@ from downwind.actions import answers, dag_files, human_input
 from downwind.actions.assets import record_event
 from downwind.core import wire
 from downwind.core.asks import Ask, AwaitNews
-from downwind.core.assets import AssetUpdate
+from downwind.core.assets import AssetRef, AssetUpdate
 from downwind.core.errands import TaskCallback
 from downwind.core.errors import Refused
 from downwind.core.messages import (
@@ -90,8 +90,8 @@ class Intake:
         elif isinstance(body, Ended):
             self._end_launch(tx, launch_id, body)
             self.replies_to_ends[launch_id] = reply
-        elif isinstance(body, TriggerEnded) and body.id in cache.watchers.running:
-            self._hear_watcher(tx, body)
+        elif isinstance(body, TriggerEnded) and body.watched:
+            _hear_watcher(tx, AssetRef(*body.watched), body)
         elif isinstance(body, TriggerEnded):
             cache.board.end_wait(body.id, sound_outcome(body.outcome), tx.now)
 
@@ -100,6 +100,7 @@ class Intake:
             match request.body:
                 case Parsed() as parsed:
                     dag_files.record_parse(tx, parsed)
+                    self._cache.errands.resume(tx, parsed)
                 case Listed() as listed:
                     dag_files.record_listing(tx, listed)
                 case ErrandDone() as done:
@@ -140,13 +141,13 @@ class Intake:
         if place and place[1].state is TaskState.AWAITING_INPUT and human_input.is_answered(tx, *place):
             self._cache.board.wake(*place, now, "it was answered before it began to wait")
 
-    def _hear_watcher(self, tx: Transaction, heard: TriggerEnded) -> None:
-        asset, order = self._cache.watchers.running[heard.id]
-        if isinstance(heard.outcome, Fired):
-            extra = {"from_trigger": True, "payload": _payload(heard.outcome.event)}
-            record_event(tx, AssetUpdate(asset, extra), receipt=heard.receipt or None)
-        elif isinstance(heard.outcome, Failed):
-            log.warning("The watcher %s of %s failed: %s", order.trigger.classpath, asset.name, heard.outcome.error)
+
+def _hear_watcher(tx: Transaction, asset: AssetRef, heard: TriggerEnded) -> None:
+    if isinstance(heard.outcome, Fired):
+        extra = {"from_trigger": True, "payload": _payload(heard.outcome.event)}
+        record_event(tx, AssetUpdate(asset, extra), receipt=heard.receipt or None)
+    elif isinstance(heard.outcome, Failed):
+        log.warning("A watcher of %s failed: %s", asset.name, heard.outcome.error)
 
 
 def _reply(request: Request, answer: Callable[[], object]) -> Reply:

@@ -10,16 +10,14 @@ from downwind.core.messages import Order, StartTrigger, StopTrigger
 from downwind.core.spec import DagSpec
 from downwind.store.dags import digest
 
-Watcher = tuple[AssetSpec, StartTrigger]
-
 
 class Watchers:
     """One runs for each asset and trigger, however many DAGs want it."""
 
     def __init__(self, orders: list[Order]) -> None:
         self._orders = orders
-        self._wanted: dict[str, dict[str, Watcher]] = {}
-        self.running: dict[str, Watcher] = {}
+        self._wanted: dict[str, dict[str, StartTrigger]] = {}
+        self.running: dict[str, StartTrigger] = {}
 
     def set_dag(self, dag_id: str, spec: DagSpec | None, path: str = "") -> None:
         """Without a spec, the DAG wants none."""
@@ -28,7 +26,7 @@ class Watchers:
             if isinstance(asset, AssetSpec):
                 for trigger in asset.watchers:
                     name = f"watcher-{digest(wire.encode((asset.name, asset.uri, trigger)))}"
-                    wanted[name] = (asset, StartTrigger(name, path, trigger, watched=(asset.name, asset.uri)))
+                    wanted[name] = StartTrigger(name, path, trigger, watched=(asset.name, asset.uri))
         had = self._wanted.pop(dag_id, None)
         if wanted:
             self._wanted[dag_id] = wanted
@@ -41,5 +39,5 @@ class Watchers:
     def _settle(self, started: Collection[str]) -> None:
         wanted = {name: watcher for watchers in self._wanted.values() for name, watcher in watchers.items()}
         self._orders += [StopTrigger(name) for name in started if name not in wanted]
-        self._orders += [order for name, (_, order) in wanted.items() if name not in started]
+        self._orders += [order for name, order in wanted.items() if name not in started]
         self.running = wanted

@@ -45,8 +45,9 @@ class Errands:
         self._queue.append(errand)
         self._start_more()
 
-    def finish(self, errand: Errand, result: Raw = NULL, error: Error | None = None) -> None:
-        self._site.link.request(ErrandDone(errand.id, result, error), then=lambda _: self.ids.discard(errand.id))
+    def finish(self, errand: Errand, result: Raw = NULL, error: Error | None = None, has_begun: bool = True) -> None:
+        done = ErrandDone(errand.id, result, error, has_begun)
+        self._site.link.request(done, then=lambda _: self.ids.discard(errand.id))
         self._running.discard(errand.id)
         self._start_more()
 
@@ -82,7 +83,8 @@ class _Trip(DagWork):
     def fail(self, error: Error) -> None:
         error = self.mask(error)
         if self._log:
-            self._log.note("ERROR", f"The callback did not finish.\n{full_text(error)}")
+            what = "did not finish" if self.has_begun else "could not begin, and is tried again when its file loads"
+            self._log.note("ERROR", f"The callback {what}.\n{full_text(error)}")
             self._log.close()
         self._finish(NULL, error)
 
@@ -109,7 +111,7 @@ class _Trip(DagWork):
 
     def _finish(self, result: Raw, error: Error | None) -> None:
         self.is_over = True
-        self._errands.finish(self._errand, result, error)
+        self._errands.finish(self._errand, result, error, self.has_begun)
 
     def _on_timeout(self) -> None:
         assert self.process

@@ -73,7 +73,7 @@ class Triggers:
             if waiter:
                 waiter[0].send(Reply(waiter[1]))
 
-        self.site.link.request(TriggerEnded(order.id, outcome, os.urandom(16).hex()), then=recorded)
+        self.site.link.request(TriggerEnded(order.id, outcome, os.urandom(16).hex(), order.watched), then=recorded)
 
     def write_log(self, wait: _Wait, text: str, level: str | None = None) -> None:
         """The file is not kept open, as there may be thousands. A watcher has no task, so it uses our own output."""
@@ -179,7 +179,8 @@ class _Host(Owner):
 
     def _on_result(self, result: TriggerResult, line: Stream) -> None:
         wait = self._waits.get(result.trigger_id)
-        if wait is None or not self._is_wanted(wait):
+        # A watcher that is being stopped may already have taken its event from the source.
+        if wait is None or not (self._is_wanted(wait) or wait.order.watched):
             line.send(Reply(result.id))
             return
         try:
