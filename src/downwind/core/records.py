@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from downwind.core.addresses import Address
 from downwind.core.assets import TriggerSpec
 from downwind.core.spec import DEFAULT_POOL
 from downwind.core.states import RunState, RunType, TaskState
@@ -79,6 +80,12 @@ class RunRecord(Struct, kw_only=True, omit_defaults=True):
     clear_number: int = 0
     only_tasks: tuple[str, ...] | None = None
     """Set when a backfill made the run for some of the DAG's tasks."""
+    pinned_file: str | None = None
+    """In a git bundle, the address of its DAG's file at the commit that it keeps to."""
+
+    @property
+    def bundle_version(self) -> str | None:
+        return Address.of(self.pinned_file or "").commit
 
     @property
     def not_before(self) -> datetime | None:

@@ -76,6 +76,7 @@ class DagRun:
     triggering_user_name = Recorded("triggering_user")
     partition_key = Recorded()
     partition_date = Recorded()
+    bundle_version = Recorded()
     team_name = None
 
     def __init__(self, record: RunRecord, dag: Any = None) -> None:

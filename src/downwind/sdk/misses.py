@@ -81,9 +81,13 @@ def _alert(dag: Any, spec: DeadlineSpec) -> DeadlineAlert:
 
 
 def _as_the_api_gives(run: RunRecord, dag: Any) -> dict[str, Any]:
-    hidden = ("id", "run_id", "version_id", "triggering_user", "only_tasks")
+    hidden = ("id", "run_id", "version_id", "triggering_user", "only_tasks", "pinned_file")
     fields = {name: value for name, value in msgspec.structs.asdict(run).items() if name not in hidden}
-    fields |= {"dag_run_id": run.run_id, "triggering_user_name": run.triggering_user}
+    fields |= {
+        "dag_run_id": run.run_id,
+        "triggering_user_name": run.triggering_user,
+        "bundle_version": run.bundle_version,
+    }
     fields |= {"dag_display_name": dag.dag_display_name, "last_scheduling_decision": run.end_date or run.start_date}
     fields["duration"] = (run.end_date - run.start_date).total_seconds() if run.end_date and run.start_date else None
     plain: dict[str, Any] = wire.decode(wire.encode(fields), dict[str, Any])

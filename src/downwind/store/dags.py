@@ -11,6 +11,7 @@ from msgspec import Struct
 from sqlalchemy import bindparam, delete, exists, insert, select, update
 
 from downwind.core import wire
+from downwind.core.addresses import at_commit
 from downwind.core.graph import Graph
 from downwind.core.schedules import Interval, Partition, Plan
 from downwind.core.spec import DagSpec
@@ -22,7 +23,7 @@ _CACHED_GRAPHS = 4096
 _GET = select(dags).where(dags.c.dag_id == bindparam("dag_id"))
 _UPDATE = update(dags).where(dags.c.dag_id == bindparam("id"))
 _SPEC = select(dag_versions.c.spec).where(dag_versions.c.id == bindparam("id"))
-_VERSION = select(dag_versions.c.number, dag_versions.c.spec_hash, dag_versions.c.source_hash).where(
+_VERSION = select(*dag_versions.c["number", "spec_hash", "source_hash", "file"]).where(
     dag_versions.c.id == bindparam("id")
 )
 
@@ -45,6 +46,13 @@ class DagRecord(Struct, kw_only=True):
     last_partition: Partition | None = None
     next_partition: Partition | None = None
     schedule_error: str | None = None
+    bundle_version: str | None = None
+    """In a git bundle, the commit that it was last parsed from."""
+
+    @property
+    def file(self) -> str:
+        """The address of its latest code."""
+        return at_commit(self.path, self.bundle_version)
 
     @property
     def next_plan(self) -> Plan | None:
@@ -117,15 +125,15 @@ def keep_source(tx: Transaction, text: str) -> str:
     return key
 
 
-def record_version(tx: Transaction, dag: DagRecord, spec: DagSpec, source_hash: str) -> int:
+def record_version(tx: Transaction, dag: DagRecord, spec: DagSpec, source_hash: str, file: str | None = None) -> int:
     """The id of the version with this spec. An edit that leaves the spec alone only updates the source shown."""
     encoded = wire.encode(spec)
     spec_hash, number = digest(encoded), 1
     if latest := tx.execute(_VERSION, {"id": dag.version_id}).first():
         this = dag_versions.c.id == dag.version_id
         if latest.spec_hash == spec_hash:
-            if latest.source_hash != source_hash:
-                tx.execute(update(dag_versions).where(this).values(source_hash=source_hash))
+            if (latest.source_hash, latest.file) != (source_hash, file):
+                tx.execute(update(dag_versions).where(this).values(source_hash=source_hash, file=file))
             return dag.version_id
         # A version that never ran gives way, so that a moving `start_date` does not add one on every parse.
         number = latest.number + 1
@@ -134,7 +142,7 @@ def record_version(tx: Transaction, dag: DagRecord, spec: DagSpec, source_hash: 
             tx.database.graphs.pop(dag.version_id, None)
             number = latest.number
     version = {"dag_id": dag.dag_id, "number": number, "spec": encoded.decode(), "spec_hash": spec_hash}
-    made = tx.execute(insert(dag_versions), version | {"source_hash": source_hash, "created_at": tx.now})
+    made = tx.execute(insert(dag_versions), version | {"source_hash": source_hash, "file": file, "created_at": tx.now})
     return new_id(made)
 
 

@@ -79,6 +79,7 @@ leadership = _table(
     Column("renewed_at", Moment),
     Column("worker_seen_at", Moment),
     _needed("has_changes", Boolean),
+    Column("logs_archived_to", Id),  # The last transition whose log, if it ended a try, is in object storage.
 )
 
 changes = _table("changes", _id(), _needed("kind", Text), _needed("subject", Text))
@@ -114,6 +115,7 @@ dags = _table(
     Column("next_run_id", Text),
     *(Column(name, Json(Partition)) for name in ("last_partition", "next_partition")),  # From a user's timetable.
     Column("schedule_error", Prose),
+    Column("bundle_version", Text),
 )
 
 dag_versions = _table(
@@ -125,6 +127,7 @@ dag_versions = _table(
     _needed("spec_hash", Text),
     _needed("source_hash", Name, index=True),
     _needed("created_at", Moment),
+    Column("file", Text),  # Where it was last seen, with the commit if there is one.
     Index(None, "dag_id", "number", unique=True),
 )
 
@@ -175,6 +178,7 @@ runs = _table(
     Column("only_tasks", Json(tuple[str, ...])),
     Column("partition_key", Name),
     Column("partition_date", Moment),
+    Column("pinned_file", Text),
     Index(None, "dag_id", "run_id", unique=True),
     Index(None, "dag_id", "logical_date", unique=True),
     Index(None, "dag_id", "run_after"),

@@ -20,3 +20,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("receipt", name="receipts_receipt_unique"),
         sqlite_autoincrement=True,
     )
+    op.add_column("dags", sa.Column("bundle_version", sa.Text()))
+    op.add_column("dag_versions", sa.Column("file", sa.Text()))
+    op.add_column("runs", sa.Column("pinned_file", sa.Text()))
+    op.add_column("leadership", sa.Column("logs_archived_to", sa.BigInteger().with_variant(sa.Integer(), "sqlite")))
