@@ -17,6 +17,7 @@ from downwind.core.errors import Invalid, Refused
 
 T = TypeVar("T")
 _FORMATS = {"json": "json", "yaml": "yaml", "yml": "yaml", "env": "env"}
+_SPREADSHEETS = (".csv", ".tsv", ".xls", ".xlsx", ".ods")
 
 
 def add_disclosure_options(parser: argparse.ArgumentParser) -> None:
@@ -69,6 +70,8 @@ def format_of(file: str) -> str | None:
 
 def write(file: str, entries: Mapping[str, Any], form: str, noun: str) -> None:
     """`-` is standard output. For `env`, the values must be text."""
+    if file.lower().endswith(_SPREADSHEETS):  # One would open it, and run any part of a value that begins with `=`.
+        raise Invalid(f"{file} names a spreadsheet, which Downwind does not write. End it in .json, .yaml or .env.")
     text = _as_text(entries, form)
     if file == "-":
         sys.stdout.write(text)

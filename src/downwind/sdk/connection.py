@@ -173,6 +173,8 @@ class Connection(LoggingMixin):
             self.port = parts.port
         except ValueError:  # Its message may quote a part of the password.
             raise ValueError(f"{problem}: its host or port is not valid. {advice}") from None
+        if "@" in parts.fragment and "@" not in parts.netloc:  # The login would be taken for the host.
+            raise ValueError(f"{problem}: its password holds a #. {advice}")
         host = unquote(parts.hostname or "")
         if "/" in host:  # The path of a socket, where case matters.
             host = unquote(parts.netloc.rpartition("@")[2].partition(":")[0])
@@ -205,19 +207,24 @@ class Connection(LoggingMixin):
         """Extras that a query string would not give back as they are go whole, as JSON."""
         extra = self.extra_dejson
         flat = isinstance(extra, dict) and extra and all(isinstance(value, str) for value in extra.values())
-        return urlencode(extra if flat else {self.EXTRA_KEY: self.extra})
+        return urlencode(extra if flat and self.EXTRA_KEY not in extra else {self.EXTRA_KEY: self.extra})
 
     # As JSON.
 
     @classmethod
     def from_json(cls, value: str, conn_id: str | None = None) -> Self:
-        fields = {"conn_id": conn_id} | json.loads(value) | ({"conn_id": conn_id} if conn_id else {})
+        given = json.loads(value)
+        if not isinstance(given, dict):
+            raise ValueError(f"The JSON of the Connection {conn_id!r} must be an object of fields.")
+        fields = {"conn_id": conn_id} | given | ({"conn_id": conn_id} if conn_id else {})
         if unknown := fields.keys() - {*_FIELDS, "extra", "uri"}:
             known = ", ".join((*_FIELDS[1:], "extra"))
             raise ValueError(f"The Connection {conn_id!r} has {', '.join(sorted(unknown))}. Its fields are {known}.")
         port = fields.get("port") or None
         if port is not None and not str(port).isdecimal():
             raise ValueError(f"The port of the Connection {conn_id!r} is {port!r}. Write a whole number.")
+        if odd := [name for name in ("conn_type", "uri") if not isinstance(fields.get(name), str | None)]:
+            raise ValueError(f"The {odd[0]} of the Connection {conn_id!r} must be text.")
         kind = fields.get("conn_type")
         tidy = {"port": port and int(port), "conn_type": kind and _normal_type(kind)}
         return cls(**fields | tidy | {"extra": fields.get("extra") or None})

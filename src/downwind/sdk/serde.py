@@ -92,8 +92,13 @@ def _rebuild(fields: dict[str, Any]) -> Any:
     if CLASSNAME not in fields or VERSION not in fields:
         return fields
     name, version, data = fields[CLASSNAME], fields[VERSION], fields.get(DATA, {})
+    if not isinstance(name, str):
+        raise ValueError(f"The {CLASSNAME} in this XCom is not text.")
     if name in CODECS:
-        return CODECS[name].read(data)
+        try:
+            return CODECS[name].read(data)
+        except (ArithmeticError, AttributeError, LookupError, OSError, TypeError, ValueError) as error:
+            raise ValueError(f"This XCom holds a {name} that cannot be rebuilt: {error}") from error
     if not _is_allowed(name):
         raise ImportError(
             f"{name} was not found in allow list for deserialization imports. "
@@ -148,7 +153,10 @@ def dumps(value: Any, *, faithful: bool = False) -> str:
 
 
 def loads(text: str | bytes) -> Any:
-    return json.loads(text, object_hook=_rebuild)
+    try:
+        return json.loads(text, object_hook=_rebuild)
+    except RecursionError:
+        raise ValueError("This XCom is nested too deeply to be read.") from None
 
 
 def split_list(text: str) -> list[msgspec.Raw] | None:
