@@ -91,6 +91,16 @@ def measure(engine):
         engine.kill()
 
 
+def report(columns):
+    """Downwind's figures, and Airflow's if there are two columns."""
+    rivals = len(columns) - 1
+    print(f"{'':38}{'Downwind':>10}" + f"{'Airflow':>10}{'better by':>11}" * rivals)
+    for name, ours in columns[0].items():
+        theirs = columns[-1][name]
+        ratio = ours / theirs if name.endswith("/s") else theirs / ours
+        print(f"{name:38}{ours:10.1f}" + f"{theirs:10.1f}{ratio:10.1f}x" * rivals)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--airflow", type=Path, metavar="PROGRAM", help="the `airflow` of another environment")
@@ -100,11 +110,7 @@ def main():
         columns = [measure(Engine(Path(scratch, "downwind"), server.new_database()))]
         if airflow:
             columns.append(measure(Airflow(Path(scratch, "airflow"), server.new_database(), airflow.absolute())))
-    print(f"{'':38}{'Downwind':>10}" + f"{'Airflow':>10}{'better by':>11}" * bool(airflow))
-    for name, ours in columns[0].items():
-        theirs = columns[-1][name]
-        ratio = ours / theirs if name.endswith("/s") else theirs / ours
-        print(f"{name:38}{ours:10.1f}" + f"{theirs:10.1f}{ratio:10.1f}x" * bool(airflow))
+    report(columns)
 
 
 if __name__ == "__main__":

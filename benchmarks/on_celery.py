@@ -7,7 +7,6 @@ import tempfile
 from pathlib import Path
 
 import psutil
-import redis
 
 from benchmarks.compare import BOTH, CHAINS, WIDE, Airflow, measure, report
 from benchmarks.dags.stamps import LENGTH, WIDTH
@@ -64,7 +63,7 @@ def measure_on_redis(make):
         engine = make(broker.url)
         engine.env |= SLOTS
         figures = measure(engine)
-        assert redis.from_url(broker.url).info("commandstats")["cmdstat_lpush"]["calls"] >= TASKS
+        assert broker.client().info("commandstats")["cmdstat_lpush"]["calls"] >= TASKS
         return figures
 
 

@@ -18,8 +18,9 @@ PASSWORD = "only-for-the-broker"
 class Broker:
     program = None
 
-    def __init__(self, host="127.0.0.1"):
-        self.host, self.port = host, free_port()
+    def __init__(self, host="127.0.0.1", options=None):
+        """`options` are more of the server's own settings."""
+        self.host, self.port, self.options = host, free_port(), options or {}
         self.folder = Path(tempfile.mkdtemp(prefix="downwind-broker-"))
         self.processes = []
 
@@ -73,10 +74,14 @@ class Redis(Broker):
     def url(self):
         return f"redis://:{PASSWORD}@{self.host}:{self.port}/0"
 
+    def client(self):
+        import redis  # The fixtures load this file where the extra is not installed, too.
+
+        return redis.from_url(self.url)
+
     def _launch(self):
-        self._spawn(
-            self.program, "--bind", self.host, "--port", str(self.port), "--requirepass", PASSWORD, "--save", ""
-        )
+        options = {"bind": self.host, "port": self.port, "requirepass": PASSWORD, "save": "", **self.options}
+        self._spawn(self.program, *(word for name, value in options.items() for word in (f"--{name}", str(value))))
 
 
 class RabbitMQ(Broker):
@@ -92,6 +97,7 @@ class RabbitMQ(Broker):
             f"listeners.tcp.1 = {self.host}:{self.port}\n"
             "distribution.listener.interface = 127.0.0.1\n"
             f"default_user = tester\ndefault_pass = {PASSWORD}\n"
+            + "".join(f"{name} = {value}\n" for name, value in self.options.items())
         )
         env = os.environ | {
             "HOME": str(self.folder),

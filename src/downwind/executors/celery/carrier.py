@@ -48,6 +48,10 @@ class CeleryCarrier:
         for work in (self._keep_publishing, self._keep_explaining):
             threading.Thread(target=work, name=f"celery{work.__name__}", daemon=True).start()
 
+    @staticmethod
+    def check(settings: Settings) -> None:
+        configuration(settings)
+
     def send(self, parcel: Parcel) -> None:
         launch_id = parcel.ticket.launch_id
         with self._changed:
