@@ -57,7 +57,7 @@ class News:
         self._deadlines.clear()
 
     def answers(self, now: datetime) -> Iterator[tuple[int, bool]]:
-        for dag_id in self._fresh & self._requests.keys():
+        for dag_id in sorted(self._fresh & self._requests.keys()):
             waiting = self._requests[dag_id]
             for request_id in [request_id for request_id, watch in waiting.items() if self._has_news(watch)]:
                 del waiting[request_id]
@@ -76,7 +76,7 @@ class News:
                 self._sensors[instance.watch.dag_id][instance] = run
                 self._fresh.add(instance.watch.dag_id)
         woke = False
-        for dag_id in self._fresh & self._sensors.keys():
+        for dag_id in sorted(self._fresh & self._sensors.keys()):
             for instance, run in list(self._sensors[dag_id].items()):
                 if not instance.watch or self._board.runs.get(run.record.id) is not run:
                     del self._sensors[dag_id][instance]

@@ -70,7 +70,7 @@ class Planner:
     def review(self, tx: Transaction) -> None:
         """All that the board has done must be stored before this is called."""
         due, self.due = self.due, set()
-        for dag in [self.dags[dag_id] for dag_id in due if dag_id in self.dags]:
+        for dag in [self.dags[dag_id] for dag_id in sorted(due) if dag_id in self.dags]:
             try:
                 self._review(tx, dag)
             except Exception as error:
