@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: bench format-fixture run test lint
+.PHONY: bench format-fixture run soak test lint
 
 run: $(INSTALLED)
 	DOWNWIND_HOME=$(CURDIR)/examples $(BIN)/downwind standalone
@@ -10,6 +10,11 @@ run: $(INSTALLED)
 # Cached bytecode makes the many processes that the tests start several times quicker.
 test: $(INSTALLED)
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses=logical --dist=loadfile
+
+# Simulated histories, by their seeds: `make soak SEEDS=10000:20000`.
+SEEDS ?= 0:10000
+soak: $(INSTALLED)
+	$(BIN)/python -m tests.simulation $(SEEDS)
 
 bench: $(INSTALLED)
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m benchmarks.compare $(if $(AIRFLOW),--airflow $(AIRFLOW))
