@@ -48,12 +48,16 @@ class Engine:
     # The processes.
 
     def start(self):
+        self.spawn()
+        until(self._log_in, lambda: f"a login:\n{self.output}")
+        return self
+
+    def spawn(self):
+        """Start it, and do not wait."""
         with (self.home / "output.log").open("a") as output:
             self.process = subprocess.Popen(
                 [self.program, "standalone"], env=self.env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
             )
-        until(self._log_in, lambda: f"a login:\n{self.output}")
-        return self
 
     def _log_in(self):
         assert self.process.poll() is None, self.output

@@ -13,6 +13,8 @@ from functools import partial
 from typing import NoReturn, Self, TypeVar
 
 from downwind.core.errors import Refused, Unusable
+from downwind.worker import output
+from downwind.worker.signals import describe_exit
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +24,7 @@ _STOP = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 _HEEDED = _STOP | {signal.SIGCHLD, signal.SIGALRM}
 _SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
 _SETTLED_AFTER = 5.0
-_LONGEST_PAUSE = 10.0
+_LONGEST_PAUSE, _LONGEST_PAUSE_AFTER_A_KILL = 10.0, 0.5
 
 
 @dataclass
@@ -118,35 +120,43 @@ class Family:
         while signal.sigwait(self._heeded) not in _STOP:
             now = time.monotonic()
             for child in self._children.values():
-                if (ending := self._reap(child)) is not None:
+                if (code := self._reap(child)) is not None:
                     young = now - child.started_at < _SETTLED_AFTER
                     child.restart_at = now + (child.pause if young else 0)
-                    child.pause = min(max(2 * child.pause, 0.1), _LONGEST_PAUSE) if young else 0
-                    log.warning("The %s %s. Starting it again.", child.name, ending)
+                    longest = _LONGEST_PAUSE_AFTER_A_KILL if code == -signal.SIGKILL else _LONGEST_PAUSE
+                    child.pause = min(max(2 * child.pause, 0.1), longest) if young else 0
+                    log.warning("The %s %s. Starting it again.", child.name, describe_exit(code))
                 if child.pid is None and child.restart_at <= now:
                     self._begin(child)
             waits = [child.restart_at - now for child in self._children.values() if child.pid is None]
             signal.setitimer(signal.ITIMER_REAL, min(waits, default=0))
 
     def stop(self, name: str, *, again: signal.Signals) -> None:
-        """Ask a child to stop and wait for it. If we are told to stop meanwhile, it is sent `again`."""
+        """Ask a child to stop and wait for it. If we are told to stop meanwhile it is sent `again`, then SIGKILL."""
         child = self._children[name]
         if child.pid:
             os.kill(child.pid, signal.SIGTERM)
         while child.pid and self._reap(child) is None:
             if signal.sigwait(self._heeded) in _STOP:
+                log.info("Killing the %s." if again is signal.SIGKILL else "Stopping now. The %s ends its tasks.", name)
                 os.kill(child.pid, again)
+                again = signal.SIGKILL
 
-    def _reap(self, child: _Child) -> str | None:
+    def _reap(self, child: _Child) -> int | None:
         pid, status = os.waitpid(child.pid, os.WNOHANG) if child.pid else (0, 0)
         if not pid:
             return None
-        child.pid, code = None, os.waitstatus_to_exitcode(status)
-        return f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with {code}"
+        child.pid = None
+        return os.waitstatus_to_exitcode(status)
 
     def _begin(self, child: _Child) -> None:
-        parent = os.getpid()
-        child.started_at, child.pid = time.monotonic(), _fork()
+        parent, child.started_at = os.getpid(), time.monotonic()
+        try:
+            child.pid = _fork()
+        except OSError as error:
+            log.error("The %s cannot be started: %s. Trying again.", child.name, error.strerror)
+            child.restart_at = child.started_at + 1
+            signal.setitimer(signal.ITIMER_REAL, 1)
         if child.pid == 0:
             self._live(child, parent)
 
@@ -160,6 +170,7 @@ class Family:
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             signal.pthread_sigmask(signal.SIG_SETMASK, self._mask)
+            output.never_fail()
             child.work()
             code = 0
         except Refused as refusal:
