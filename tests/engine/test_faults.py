@@ -1,8 +1,5 @@
 """Processes that are really killed, and a database that really goes away."""
 
-import signal
-import socket
-
 import pytest
 from sqlalchemy import update
 
@@ -10,39 +7,9 @@ from downwind.settings import Settings
 from downwind.store import tables
 from downwind.store.database import Database
 from tests.support.dags import HEAD, noted
+from tests.support.patient import UNHARMED, begin, go
 from tests.support.postgres import Postgres
 from tests.support.waiting import until
-
-PATIENT = """
-from airflow.sdk import Variable
-with DAG("patient", default_args={"retries": 1, "retry_delay": timedelta(0)}):
-    @task
-    def before():
-        note("ran", "before")
-    @task(on_success_callback=lambda context: note("called", "back"))
-    def during(ti):
-        note("ran", f"during {ti.try_number}")
-        wait_for("go")
-        note("asking", "")
-        Variable.set("seen", "yes")
-        return Variable.get("seen")
-    @task
-    def after(value):
-        note("ran", f"after {value}")
-    before() >> (value := during())
-    after(value)
-"""
-
-
-def begin(engine):
-    engine.start().add("patient", HEAD + PATIENT)
-    run = engine.trigger("patient")
-    until(lambda: len(noted(engine, "ran")) == 2)
-    return run
-
-
-def go(engine):
-    (engine.scratch / "go").touch()
 
 
 @pytest.mark.parametrize("victim", ["scheduler", "api"])
@@ -57,7 +24,7 @@ def test_a_task_outlives_the_scheduler_and_the_api(new_engine, database_url, vic
     until(lambda: "Starting it again" in engine.output)
     engine.http.close()
     assert run.wait().state == "success"
-    assert noted(engine, "ran") == ["before", "during 1", "after yes"]
+    assert noted(engine, "ran") == UNHARMED
     assert until(lambda: noted(engine, "called")) == ["back"]
 
 
@@ -75,6 +42,25 @@ def test_a_task_that_dies_with_its_worker_is_retried_and_no_success_runs_again(n
     assert run.wait().state == "success"
     assert noted(engine, "ran") == ["before", "during 1", "during 2", "after yes"]
     assert len(noted(engine, "asking")) == 1, "the first try outlived its worker"
+
+
+def test_a_launch_that_had_not_begun_when_all_was_killed_uses_no_try(new_engine):
+    source = """
+from airflow.sdk import get_parsing_context
+if get_parsing_context().dag_id:
+    note("loading", "")
+    wait_for("go")
+with DAG("slow"):
+    BashOperator(task_id="a", bash_command="true", retries=0)
+"""
+    engine = new_engine().start()
+    engine.add("slow", HEAD + source)
+    run = engine.trigger("slow")
+    until(lambda: noted(engine, "loading"))
+    engine.kill()
+    go(engine)
+    engine.start()
+    assert (run.wait().state, run.tasks["a"]["try_number"]) == ("success", 1)
 
 
 def test_a_callback_is_delivered_though_all_was_killed_in_the_middle_of_it(new_engine, database_url):
@@ -121,40 +107,9 @@ def test_work_waits_for_postgres_to_come_back(new_engine, postgres_programs):
         server.start()
         until(lambda: len(noted(engine, "ran")) == 3)
         assert run.wait().state == "success"
-        assert noted(engine, "ran") == ["before", "during 1", "after yes"]
+        assert noted(engine, "ran") == UNHARMED
     finally:
         server.close()
-
-
-def test_stopping_lets_running_tasks_finish_and_starts_no_more(new_engine):
-    engine = new_engine()
-    run = begin(engine)
-    engine.process.send_signal(signal.SIGINT)
-    until(lambda: "Running tasks have 30 s to finish" in engine.output)
-    go(engine)
-    assert engine.process.wait() == 0
-    until(lambda: not engine.processes())
-    engine.start()
-    assert {name: row["try_number"] for name, row in run.wait().tasks.items()} == {"before": 1, "during": 1, "after": 1}
-    assert noted(engine, "ran") == ["before", "during 1", "after yes"]
-
-
-def test_stopping_twice_does_not_wait(new_engine):
-    engine = new_engine()
-    engine.env["DOWNWIND_STOP_GRACE"] = "1000"
-    begin(engine)
-    engine.process.terminate()
-    until(lambda: "Stopping." in engine.output)
-    until(lambda: engine.process.terminate() or engine.process.poll() is not None)
-    until(lambda: not engine.processes())
-
-
-def test_a_second_start_and_a_taken_port_are_refused(new_engine):
-    engine, other = new_engine().start(), new_engine()
-    assert "already running" in engine.cli("standalone").stderr
-    with socket.create_server(("127.0.0.1", int(other.env["AIRFLOW__API__PORT"]))):
-        refused = other.cli("standalone")
-    assert (refused.returncode, "AIRFLOW__API__PORT" in refused.stderr) == (1, True)
 
 
 def test_a_task_is_handed_no_key_and_state_is_private(new_engine, database_url):
