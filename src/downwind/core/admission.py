@@ -6,6 +6,7 @@ import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 from itertools import count
 from typing import Literal, NamedTuple
 
@@ -29,7 +30,7 @@ class Claim(NamedTuple):
 
 
 class _Ready(NamedTuple):
-    rank: tuple[int, float, int, int]
+    rank: tuple[int, datetime, datetime, int, int]
     run: Run
     instance: Instance
 
@@ -84,7 +85,8 @@ class Admission:
         self.forget(instance)
         if instance.state is TaskState.SCHEDULED and not instance.straggler:
             date = run.record.logical_date or run.record.run_after
-            rank = (-instance.priority, date.timestamp(), instance.map_index, next(self._arrivals))
+            # By date alone, a long catch-up would keep every run of today waiting until it was over.
+            rank = (-instance.priority, run.record.start_date or date, date, instance.map_index, next(self._arrivals))
             ready = self._waiting[instance] = _Ready(rank, run, instance)
             heapq.heappush(self._queue, (ready, None))
         elif instance.state in LAUNCHED or instance.state in SUSPENDED:
