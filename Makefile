@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: bench format-fixture run soak test lint
+.PHONY: bench bench-celery format-fixture run soak test lint
 
 run: $(INSTALLED)
 	DOWNWIND_HOME=$(CURDIR)/examples $(BIN)/downwind standalone
@@ -22,6 +22,9 @@ bench: $(INSTALLED)
 # Once for each new format of the database, before it is released.
 format-fixture: $(INSTALLED)
 	$(BIN)/python -m tests.operations.make_format
+
+bench-celery: $(INSTALLED)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m benchmarks.on_celery $(if $(AIRFLOW),--airflow $(AIRFLOW))
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
