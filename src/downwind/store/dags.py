@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection
 from datetime import datetime
 from hashlib import sha256
@@ -19,7 +20,7 @@ from downwind.store import tables
 from downwind.store.database import Transaction, new_id
 from downwind.store.tables import dag_versions, dags, sources
 
-_CACHED_GRAPHS = 4096
+_CACHED_GRAPHS, _CACHED_VERSIONS, _TIDY_EVERY = 4096, 4, 16
 _GET = select(dags).where(dags.c.dag_id == bindparam("dag_id"))
 _UPDATE = update(dags).where(dags.c.dag_id == bindparam("id"))
 _SPEC = select(dag_versions.c.spec).where(dag_versions.c.id == bindparam("id"))
@@ -116,7 +117,18 @@ def graph(tx: Transaction, version_id: int) -> Graph:
         if len(cache) >= _CACHED_GRAPHS:
             cache.clear()
         cache[version_id] = found
+        if len(cache) % _TIDY_EVERY == 0:
+            _drop_old_versions(cache)
     return found
+
+
+def _drop_old_versions(cache: dict[int, Graph]) -> None:
+    """Keep the few of each DAG that were loaded last, or every edit would cost memory for good."""
+    kept: Counter[str] = Counter()
+    for version_id, found in reversed(list(cache.items())):
+        kept[found.spec.dag_id] += 1
+        if kept[found.spec.dag_id] > _CACHED_VERSIONS:
+            cache.pop(version_id, None)
 
 
 def keep_source(tx: Transaction, text: str) -> str:
