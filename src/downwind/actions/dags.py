@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from downwind.actions import lookup
 from downwind.core import planning, reasons
+from downwind.core.addresses import Address
 from downwind.core.reasons import Reason
+from downwind.settings import Settings
 from downwind.store import dags
 from downwind.store.dags import DagRecord
 from downwind.store.database import Transaction
@@ -39,3 +41,10 @@ def closure(dag: DagRecord) -> Reason | None:
     if dag.is_stale:
         return reasons.stale(dag.dag_id)
     return reasons.paused(dag.dag_id) if dag.is_paused else None
+
+
+def whereabouts(settings: Settings, dag: DagRecord) -> dict[str, str | None]:
+    """By Airflow's names."""
+    bundle, path, commit = Address.of(dag.file)
+    file = str(settings.dag_file(dag.file))
+    return {"bundle_name": bundle, "bundle_version": commit, "relative_fileloc": path, "fileloc": file}

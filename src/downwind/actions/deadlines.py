@@ -153,5 +153,5 @@ def _run_of(tx: Transaction, deadline: Deadline) -> RunRecord:
 
 def _send(tx: Transaction, job: DeadlineMissed | PlaceDeadline) -> None:
     dag = lookup.dag(tx, job.run.dag_id)
-    errands.add(tx, [Errand(token_hex(16), dag.path, dag.dag_id, job)])
+    errands.add(tx, [Errand(token_hex(16), dag.file, dag.dag_id, job)])
     tx.post("errands")

@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from downwind.core.addresses import DEFAULT_BUNDLE
 from downwind.core.reasons import Reason, lasting, suggestion
 from downwind.store import dag_files, dags
 from downwind.store.dag_files import FileRecord
@@ -21,6 +22,9 @@ _ERRORS = "See `downwind dags list-import-errors`."
 
 def unknown(tx: Transaction, dag_id: str) -> Reason:
     folder, home, files = tx.settings.dags_folder, tx.settings.home, dag_files.every(tx)
+    if tx.settings.local_bundles != {DEFAULT_BUNDLE: folder} or len(tx.settings.dag_bundles) > 1:
+        text = f"No file in the bundles ({', '.join(tx.settings.dag_bundles)}) defines it."
+        return lasting(_TITLE, text, _remedy(tx, dag_id, files))
     for file in files:
         path = folder / file.path
         within = path.rglob("*.py") if path.is_dir() else [path]
@@ -36,10 +40,15 @@ def unknown(tx: Transaction, dag_id: str) -> Reason:
     if found := _naming(dag_id, (folder / file.path for file in files if not file.skipped)):
         text = f"{found.relative_to(folder)} names it and loads, but makes no DAG with that id."
         return lasting(_TITLE, text, "A @dag function must be called, and a DAG used in `with` or kept in a global.")
-    broken = sum(bool(file.error) for file in files)
-    hint = suggestion(dag_id, [dag.dag_id for dag in dags.every(tx)]).strip()
-    remedy = hint or (f"It may be made by a file that fails to load. {_ERRORS}" if broken else "")
-    return lasting(_TITLE, f"No file in {folder} defines it.", remedy or "See `downwind dags list`.")
+    return lasting(_TITLE, f"No file in {folder} defines it.", _remedy(tx, dag_id, files))
+
+
+def _remedy(tx: Transaction, dag_id: str, files: list[FileRecord]) -> str:
+    if hint := suggestion(dag_id, [dag.dag_id for dag in dags.every(tx)]).strip():
+        return hint
+    if any(file.error for file in files):
+        return f"It may be made by a file that fails to load. {_ERRORS}"
+    return "See `downwind dags list`."
 
 
 def stale(tx: Transaction, dag: DagRecord) -> Reason:

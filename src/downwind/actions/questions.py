@@ -19,7 +19,7 @@ _PATIENCE = 60
 
 def ask(database: Database, job: Question, kind: Any, what: str, dag: DagRecord | None = None) -> Any:
     """The answer, as a `kind`. `what` names the user code and begins a sentence, as in "The timetable of X"."""
-    errand = Errand(secrets.token_hex(16), dag.path if dag else "", dag.dag_id if dag else "", job)
+    errand = Errand(secrets.token_hex(16), dag.file if dag else "", dag.dag_id if dag else "", job)
     with database.write() as tx:
         errands.add(tx, [errand])
         tx.post("errands")

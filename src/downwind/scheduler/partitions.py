@@ -70,7 +70,7 @@ def _mappers(spec: DagSpec) -> str:
 def _ask(tx: Transaction, dag: DagRecord, spec: DagSpec, events: Sequence[AssetEvent]) -> None:
     if not any(isinstance(one.job, MapKeys) and one.dag_id == dag.dag_id for one in errands.pending(tx)):
         job = MapKeys(tuple(events), _mappers(spec))
-        errands.add(tx, [Errand(token_hex(16), dag.path, dag.dag_id, job)])
+        errands.add(tx, [Errand(token_hex(16), dag.file, dag.dag_id, job)])
         tx.post("errands")
 
 

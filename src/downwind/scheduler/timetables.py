@@ -69,7 +69,7 @@ class Timetables:
     def _ask(self, dag: DagRecord, graph: Graph, now: datetime) -> None:
         if dag.dag_id not in self._asked and not self.ask_again_at(dag, now):
             job = PlanRuns(dag.last_interval, graph.bounds, 1, dag.last_partition)
-            errand = Errand(f"next-{token_hex(8)}", dag.path, dag.dag_id, job)
+            errand = Errand(f"next-{token_hex(8)}", dag.file, dag.dag_id, job)
             self._asked[dag.dag_id] = (errand.id, dag.version_id, dag.last_interval)
             self._send(errand)
 

@@ -158,8 +158,10 @@ class DAG(ScheduledGraph, DagHistory, LoggingMixin):
         self.default_view, self.orientation = default_view or "grid", orientation or "LR"
         self.is_paused_upon_creation = is_paused_upon_creation
         self.auto_register = auto_register
+        if disable_bundle_versioning is None:
+            disable_bundle_versioning = settings().disable_bundle_versioning
         self.disable_bundle_versioning = bool(disable_bundle_versioning)
-        self.rerun_with_latest_version = rerun_with_latest_version
+        self.rerun_with_latest_version = None if rerun_with_latest_version is None else bool(rerun_with_latest_version)
 
     def _set_dates(self, start_date: Any, end_date: Any) -> None:
         """A DAG's time zone is its start date's. If that is naive, Airflow 2 goes on to the one in `default_args`."""

@@ -7,6 +7,7 @@ from datetime import datetime
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
+from downwind.core.addresses import Address
 from downwind.core.asks import DagFacts, FindRuns, GetDag
 from downwind.sdk import channel
 from downwind.sdk.dag_run import DagRun, find_instances, run_states, several, task_states
@@ -108,13 +109,14 @@ class Lookups:
     @staticmethod
     def get_dag(dag_id: str) -> SimpleNamespace:
         facts = _facts(dag_id)
+        address = Address.of(facts.path)
         return SimpleNamespace(
             dag_id=dag_id,
             is_paused=facts.is_paused,
-            relative_fileloc=facts.path,
+            relative_fileloc=address.path,
             owners=", ".join(sorted({task.owner for task in facts.spec.tasks})),
             tags=sorted(facts.spec.tags),
             next_dagrun=facts.next_run_after,
-            bundle_name="dags-folder",
-            bundle_version=None,
+            bundle_name=address.bundle,
+            bundle_version=address.commit,
         )

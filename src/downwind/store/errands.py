@@ -8,6 +8,7 @@ from secrets import token_hex
 from sqlalchemy import delete, insert, select, update
 
 from downwind.core import wire
+from downwind.core.addresses import at_commit
 from downwind.core.journal import Callback
 from downwind.core.messages import Errand, ErrandDone
 from downwind.store.database import Transaction
@@ -26,9 +27,12 @@ def add_callbacks(tx: Transaction, callbacks: Sequence[Callback], paths: Mapping
 
 
 def pending(tx: Transaction) -> list[Errand]:
-    query = select(errands.c.errand_id, dags.c.path, errands.c.dag_id, errands.c.job).outerjoin_from(errands, dags)
+    query = select(*errands.c["errand_id", "dag_id", "job"], *dags.c["path", "bundle_version"])
+    query = query.outerjoin_from(errands, dags)
     rows = tx.execute(query.where(errands.c.answer.is_(None)).order_by(errands.c.created_at))
-    return [Errand(errand_id, path or "", dag_id or "", job) for errand_id, path, dag_id, job in rows]
+    return [
+        Errand(one.errand_id, at_commit(one.path or "", one.bundle_version), one.dag_id or "", one.job) for one in rows
+    ]
 
 
 def answer(tx: Transaction, done: ErrandDone) -> None:

@@ -36,7 +36,7 @@ class DAGRunResponse(Struct, kw_only=True):
     conf: dict[str, Any]
     note: str | None
     dag_versions: list[DagVersionResponse]
-    bundle_version: str | None = None
+    bundle_version: str | None
     dag_display_name: str
     partition_key: str | None = None
     partition_date: datetime | None = None
@@ -91,6 +91,7 @@ def runs(tx: Transaction, records: Sequence[RunRecord]) -> list[DAGRunResponse]:
             state=record.state,
             triggered_by=record.triggered_by,
             triggering_user_name=record.triggering_user,
+            bundle_version=record.bundle_version,
             conf=record.conf,
             note=record.note,
             partition_key=record.partition_key,

@@ -13,6 +13,7 @@ from sqlalchemy import ColumnElement, Float, FunctionElement, Select, and_, fals
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
+from downwind.core.addresses import DEFAULT_BUNDLE, SEPARATOR
 from downwind.store.columns import Moment
 
 Condition = ColumnElement[bool]
@@ -56,6 +57,21 @@ def among(column: ColumnElement[Any], kind: Any = Text) -> Filter:
 def only(value: Any, kind: Any = Text) -> Filter:
     """For a field that is the same in every row."""
     return Filter(kind, lambda wanted: true() if wanted == value else false())
+
+
+def in_bundle(file: ColumnElement[Any]) -> Filter:
+    """For a column of `Address`es. They are compared in parts, as SQLite's LIKE ignores case."""
+
+    def condition(name: str) -> Condition:
+        named = (func.substr(file, 1, len(start)) == start for start in (f"{name}{SEPARATOR}", f"{name}@"))
+        has_name = func.coalesce(file, "").contains(SEPARATOR)
+        return or_(and_(has_name, or_(*named)), ~has_name if name == DEFAULT_BUNDLE else false())
+
+    return Filter(Text, condition)
+
+
+def at_commit(file: ColumnElement[Any]) -> Filter:
+    return Filter(Text, lambda commit: file.contains(f"@{commit}{SEPARATOR}", autoescape=True))
 
 
 def whether(condition: Condition) -> Filter:

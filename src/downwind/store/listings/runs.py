@@ -62,7 +62,7 @@ RUNS = Listing(
         "run_type": f.among(runs.c.run_type, RunType),
         "conf_contains": f.Filter(f.Pattern, _conf_contains),
         "consuming_asset_pattern": f.Filter(f.Pattern, _consumed),
-        "bundle_version": f.only(None),
+        "bundle_version": f.at_commit(runs.c.pinned_file),
         **f.through(
             runs.c.version_id, select(dag_versions.c.id), {"dag_version": f.among(dag_versions.c.number, f.Int)}
         ),
