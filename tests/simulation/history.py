@@ -6,7 +6,7 @@ from itertools import count
 
 from downwind.actions import backfills, dags, pools, reruns
 from downwind.core import flow, wire
-from downwind.core.asks import FindRuns
+from downwind.core.asks import FindRuns, SetVariable
 from downwind.core.records import PoolRecord
 from downwind.core.states import TaskState
 from downwind.store import backfills as stored_backfills
@@ -101,8 +101,8 @@ class History:
     def _storm(self):
         """Each history leaves some troubles out, so that the rest meet more often."""
         draw = self.draw
-        troubles = {self._crash: 3, self._depose: 1, self._hang_up: 3, self._kill_worker: 1}
-        troubles |= {self._jump: 3, self._edit: 2, self._break_file: 1, self._remove_file: 0.5}
+        troubles = {self._crash: 5, self._depose: 1, self._hang_up: 3, self._kill_worker: 1}
+        troubles |= {self._change_of_mind: 2, self._jump: 3, self._edit: 2, self._break_file: 1, self._remove_file: 0.5}
         troubles |= {(lambda action=action: self.users.act(action)): weight for action, weight in ACTIONS.items()}
         troubles = {trouble: weight for trouble, weight in troubles.items() if draw.random() < 0.6}
         work = {self._exchange: 3, self._chore: 5, self._deliver: 1, self._turn: 1, self._revive: 2}
@@ -149,7 +149,18 @@ class History:
             do(what)
 
     def _crash(self):
+        """When there is something to lose, and people act before the next scheduler is up."""
+        self._chore()
         self._turn(self.draw.choice(DEATHS))
+        for action in self.draw.choices(list(ACTIONS), list(ACTIONS.values()), k=self.draw.randrange(3)):
+            self.users.act(action)
+        if any(isinstance(request.body, SetVariable) for request, _ in self.worker.held.values()):
+            self.users.act(Users.set_variable)
+
+    def _change_of_mind(self):
+        self.users.act(Users.mark)
+        self._exchange()
+        self.users.act(Users.clear)
 
     def _lose_leader(self):
         self._hang_up()

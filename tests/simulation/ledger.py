@@ -33,6 +33,8 @@ def key_of(launch):
 class Ledger:
     def __init__(self, world):
         self.deleted = []
+        self.forgotten = set()
+        """The DAGs that were deleted, and so began their schedules again."""
         self.interrupted = set()
         """The DAGs that were ever paused or gone, and so were not owed every asset event."""
         self.removed = set()
@@ -47,6 +49,10 @@ class Ledger:
         self._values = [None]
         self._triggered = []
         self._watched = []
+
+    @property
+    def running(self):
+        return [self._launches[launch_id] for launch_id in self._alive.values()]
 
     # As it happens.
 
@@ -161,7 +167,9 @@ class Ledger:
         for dag_id, spec in self._world.folder.specs.items():
             own = [run for run in every if run.dag_id == dag_id]
             scheduled = Counter(run.logical_date for run in own if run.run_id.startswith("scheduled__"))
-            assert set(scheduled.values()) <= {1}, f"{dag_id} ran twice for a date: {scheduled}"
+            assert set(scheduled.values()) <= {1} or dag_id in self.forgotten, (
+                f"{dag_id} ran twice for a date: {scheduled}"
+            )
             if spec.catchup:
                 assert scheduled.keys() <= set(ticks(spec)), f"{dag_id} has runs off its schedule: {scheduled}"
                 missing = set(ticks(spec)) - {run.logical_date for run in own}

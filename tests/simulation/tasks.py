@@ -26,8 +26,7 @@ def random_ask(world, launch):
     dag_ids = list(world.folder.specs)
     asks = [
         GetVariable(VARIABLE),
-        SetVariable(VARIABLE, value),
-        SetVariable(VARIABLE, value),
+        *[SetVariable(VARIABLE, value)] * 3,
         PushXCom(run.dag_id, run.run_id, instance.task_id, instance.map_index, BY, Stored(launch.id)),
         AwaitNews(Watch(draw.choice(dag_ids), world.now), 5),
     ]

@@ -22,6 +22,7 @@ class Users:
     def __init__(self, world):
         self._world = world
         self._draw = world.draw
+        self._last_selection = None
 
     def act(self, action):
         """Each returns what it did, for the story."""
@@ -66,6 +67,22 @@ class Users:
         runs.delete(tx, run.dag_id, run.run_id)
         self._world.ledger.deleted.append(run)
         return run.id
+
+    def delete_dag(self, tx):
+        dag_id = self._dag_id()
+        its_runs = stored_runs.find(tx, FindRuns(dag_ids=(dag_id,)))
+        edits.delete_dag(tx, dag_id)
+        self._world.ledger.deleted += its_runs
+        self._world.ledger.forgotten.add(dag_id)
+        self._world.ledger.interrupted.add(dag_id)
+        return dag_id
+
+    def delete_instance(self, tx):
+        run = self._run(tx)
+        instance = self._one_of(instances.of_run(tx, run.id))
+        edits.delete_instance(tx, run.dag_id, run.run_id, instance.task_id, instance.map_index)
+        self._world.edited.add(run.dag_id)
+        return f"{run.id} {instance.task_id}[{instance.map_index}]"
 
     def pause(self, tx):
         dag = dags.set_paused(tx, self._dag_id(), self._draw.random() < 0.5)
@@ -112,8 +129,19 @@ class Users:
         return self._one_of(stored_runs.find(tx, FindRuns()))
 
     def _selection(self, tx):
-        draw, run = self._draw, self._run(tx)
-        instance = self._one_of(instances.of_run(tx, run.id))
+        """People come back to what they last touched, and meddle most with what is running."""
+        if not self._last_selection or self._draw.random() < 0.5:
+            self._last_selection = self._new_selection(tx)
+        return self._last_selection
+
+    def _new_selection(self, tx):
+        draw, running = self._draw, self._world.ledger.running
+        if running and draw.random() < 0.6:
+            launch = draw.choice(running)
+            run, instance = launch.run, launch.instance
+        else:
+            run = self._run(tx)
+            instance = self._one_of(instances.of_run(tx, run.id))
         target = (instance.task_id, draw.choice([None, instance.map_index]))
         return reruns.Selection(
             dag_id=run.dag_id,
@@ -137,6 +165,8 @@ ACTIONS = {
     Users.mark_run: 1.5,
     Users.note_run: 0.5,
     Users.delete_run: 1,
+    Users.delete_dag: 0.5,
+    Users.delete_instance: 0.5,
     Users.pause: 1.5,
     Users.resize_pool: 1,
     Users.post_event: 1,

@@ -41,7 +41,7 @@ class Process:
             return self.end(BOOM)
         if self.is_asking:
             return None
-        if world.is_calm or world.draw.random() < 0.75:
+        if world.is_calm or world.draw.random() < 0.6:
             return self.end(tasks.random_outcome(world, launch))
         self.is_asking = True
         ask = world.draw.choice([Progress(pid=world.serial()), *[tasks.random_ask(world, launch)] * 4])
