@@ -63,7 +63,7 @@ def _contents(board, dag_records):
             "launches": set(board.launches),
             "waits": set(board.waits),
             "pools": board.admission.pools,
-            "closed": board.admission.closed,
+            "closed": {dag.dag_id: board.admission.closed.get(dag.dag_id) for dag in dag_records},
             "used": +board.admission._used,
         },
     }

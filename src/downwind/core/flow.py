@@ -172,7 +172,7 @@ def _resize(run: Run, task: TaskSpec, width: int, now: datetime) -> None:
             run.add(task.task_id, index)
         elif instances[index].state is TaskState.REMOVED:
             run.move(instances[index], TaskState.NONE, "its mapping has this index again", now)
-    if placeholder and placeholder.state not in LAUNCHED:
+    if placeholder and (placeholder.state is TaskState.NONE or placeholder.state in FINISHED):
         run.drop(placeholder)
     surplus = [instance for index, instance in run.undecided[task.task_id].items() if index not in wanted]
     _enact(run, task, surplus, Become(TaskState.REMOVED, "its mapping no longer has this index"), now)
