@@ -37,4 +37,8 @@ $(INSTALLED): pyproject.toml
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
 
+# The programs that the tests of a cluster run. Those on PATH do as well.
+.cluster:
+	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge kubernetes-server=1.34 etcd docker-compose
+
 include tests/providers/targets.mk

@@ -4,7 +4,7 @@ UV := $(BIN)/uv --quiet
 TEST_NEEDS := aiosmtpd flask flask-cors 'moto[s3]' pandas psutil pytest pytest-timeout
 
 QUICK_PROVIDERS := 'amazon[s3fs]' slack common.sql postgres sqlite http smtp
-MORE_PROVIDERS := google apache.spark apache.kafka common.messaging ssh sftp astronomer-cosmos
+MORE_PROVIDERS := google apache.spark apache.kafka common.messaging ssh sftp astronomer-cosmos cncf.kubernetes
 OPERATOR_TESTS := $(patsubst %,tests/operators/test_%.py,sql sql_hooks http email)
 QUICK_TESTS := $(patsubst %,tests/providers/test_%.py,environment s3 secrets_manager slack transfers) $(OPERATOR_TESTS)
 

@@ -6,6 +6,7 @@ done here, as the DAG file is parsed.
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -97,10 +98,17 @@ def _modern(old: dict[str, Any]) -> Manifest:
 def _mutated(plan: PodPlan, task: AbstractOperator, hooks: Sequence[Callable[..., Any]]) -> PodPlan:
     from downwind.settings.pods import planned_pod
 
-    pod = import_string("kubernetes.client.V1Pod").from_dict(planned_pod(settings(), plan, task.dag_id, task.task_id))
+    planned = wire.encode(planned_pod(settings(), plan, task.dag_id, task.task_id))
+    pod = import_string("kubernetes.client.V1Pod").from_dict(json.loads(planned, object_hook=_amounts_as_text))
     for hook in hooks:
         hook(pod)
     return PodPlan(override=_plain(pod), is_whole=True)
+
+
+def _amounts_as_text(part: Manifest) -> Manifest:
+    """Kubernetes takes `cpu: 1`, and the client's models do not."""
+    bounds = (key for key in ("requests", "limits") if isinstance(part.get(key), dict))
+    return part | {key: {name: str(amount) for name, amount in part[key].items()} for key in bounds}
 
 
 def _plain(pod: Any) -> Manifest:
