@@ -39,6 +39,7 @@ $(INSTALLED): pyproject.toml
 
 # The programs that the tests of a cluster run. Those on PATH do as well.
 .cluster:
-	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge kubernetes-server=1.34 etcd docker-compose
+	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge \
+		kubernetes-server=1.34 kubernetes-client=1.34 etcd docker-compose
 
 include tests/providers/targets.mk
