@@ -62,6 +62,8 @@ class Backend(ABC):
     @abstractmethod
     def begin_read(self, connection: Connection, snapshot: bool) -> None: ...
     @abstractmethod
+    def glancing(self) -> contextlib.AbstractContextManager[Connection]: ...
+    @abstractmethod
     def lock_schema(self, connection: Connection) -> None: ...
     @abstractmethod
     def notify(self, connection: Connection, after_commit: list[Callable[[], object]]) -> None: ...
@@ -110,6 +112,12 @@ class Sqlite(Backend):
 
     def begin_read(self, connection: Connection, snapshot: bool) -> None:
         _driver(connection).execute("BEGIN")
+
+    @contextlib.contextmanager
+    def glancing(self) -> Iterator[Connection]:
+        with self.engine.connect() as connection:
+            self.begin_read(connection, snapshot=False)
+            yield connection
 
     def lock_schema(self, connection: Connection) -> None:
         """`writing` already keeps everyone else out."""
@@ -176,6 +184,18 @@ class Postgres(Backend):
         """The driver sends BEGIN itself."""
         if snapshot:
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+
+    @contextlib.contextmanager
+    def glancing(self) -> Iterator[Connection]:
+        """Besides its round trip, a ROLLBACK makes the driver drop every statement that it has prepared."""
+        with self.engine.connect() as connection:
+            driver = _driver(connection)
+            driver.autocommit = True
+            try:
+                yield connection
+            finally:
+                if not driver.closed:
+                    driver.autocommit = False
 
     def lock_schema(self, connection: Connection) -> None:
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock(hashtext('{SCHEMA}'))")

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 from msgspec.structs import asdict
 from sqlalchemy import bindparam, delete, select
 
@@ -15,9 +18,11 @@ _GET = select(connections).where(connections.c.conn_id == bindparam("conn_id"))
 
 def get(tx: Transaction, conn_id: str) -> ConnectionRecord | None:
     row = tx.execute(_GET, {"conn_id": conn_id}).mappings().first()
-    if row is None:
-        return None
-    what = f"The Connection {conn_id!r}"
+    return None if row is None else decrypted(tx, row)
+
+
+def decrypted(tx: Transaction, row: Mapping[Any, Any]) -> ConnectionRecord:
+    what = f"The Connection {row['conn_id']!r}"
     plain = {name: tx.database.cipher.decrypt(row[name], what) for name in _SECRET if row[name] is not None}
     return ConnectionRecord(**{**row, **plain})
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 from sqlalchemy import bindparam, delete, select
 
 from downwind.core.records import VariableRecord
@@ -12,12 +15,13 @@ _GET = select(variables).where(variables.c.key == bindparam("key"))
 
 
 def get(tx: Transaction, key: str) -> VariableRecord | None:
-    row = tx.execute(_GET, {"key": key}).first()
-    return (
-        None
-        if row is None
-        else VariableRecord(key, tx.database.cipher.decrypt(row.value, f"The Variable {key!r}"), row.description)
-    )
+    row = tx.execute(_GET, {"key": key}).mappings().first()
+    return None if row is None else decrypted(tx, row)
+
+
+def decrypted(tx: Transaction, row: Mapping[Any, Any]) -> VariableRecord:
+    value = tx.database.cipher.decrypt(row["value"], f"The Variable {row['key']!r}")
+    return VariableRecord(row["key"], value, row["description"])
 
 
 def keys(tx: Transaction) -> list[str]:

@@ -15,8 +15,9 @@ from downwind.api.inputs import Body, Int, Mask, Team, Text
 from downwind.api.routing import Routes
 from downwind.core.errors import Invalid
 from downwind.core.records import ConnectionRecord
+from downwind.store.connections import decrypted
 from downwind.store.listings.paging import Wanted
-from downwind.store.listings.resources import CONNECTION_IDS
+from downwind.store.listings.resources import CONNECTIONS
 
 routes = Routes("Connection")
 
@@ -73,10 +74,10 @@ def _shown(call: Call, connection: ConnectionRecord) -> ConnectionResponse:
     return ConnectionResponse(connection_id=fields.pop("conn_id"), **fields)
 
 
-@routes.get("/connections", Can.READ_CONNECTIONS, listing=CONNECTION_IDS)
+@routes.get("/connections", Can.READ_CONNECTIONS, listing=CONNECTIONS)
 def get_connections(call: Call, wanted: Wanted) -> ConnectionCollectionResponse:
-    page = CONNECTION_IDS.page(call.tx, wanted)
-    return ConnectionCollectionResponse([get_connection(call, conn_id) for conn_id in page.rows], page.total)
+    page = CONNECTIONS.page(call.tx, wanted)
+    return ConnectionCollectionResponse([_shown(call, decrypted(call.tx, row)) for row in page.rows], page.total)
 
 
 @routes.get(_ONE, Can.READ_CONNECTIONS)

@@ -16,7 +16,8 @@ from downwind.api.routing import Routes
 from downwind.core.errors import Invalid
 from downwind.core.records import VariableRecord
 from downwind.store.listings.paging import Wanted
-from downwind.store.listings.resources import VARIABLE_KEYS
+from downwind.store.listings.resources import VARIABLES
+from downwind.store.variables import decrypted
 
 routes = Routes("Variable")
 
@@ -60,10 +61,10 @@ def _shown(call: Call, variable: VariableRecord) -> VariableResponse:
     return VariableResponse(variable.key, variables.shown(call.settings, variable).value, variable.description)
 
 
-@routes.get("/variables", Can.READ_VARIABLES, listing=VARIABLE_KEYS)
+@routes.get("/variables", Can.READ_VARIABLES, listing=VARIABLES)
 def get_variables(call: Call, wanted: Wanted) -> VariableCollectionResponse:
-    page = VARIABLE_KEYS.page(call.tx, wanted)
-    return VariableCollectionResponse([get_variable(call, key) for key in page.rows], page.total)
+    page = VARIABLES.page(call.tx, wanted)
+    return VariableCollectionResponse([_shown(call, decrypted(call.tx, row)) for row in page.rows], page.total)
 
 
 @routes.get(_ONE, Can.READ_VARIABLES)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from sqlalchemy import RowMapping, and_
+from sqlalchemy import and_
 
 from downwind.store import human_input
 from downwind.store.human_input import InputRequest
 from downwind.store.listings import filters as f
 from downwind.store.listings.instances import INSTANCES, InstanceRow
-from downwind.store.listings.paging import Listing
+from downwind.store.listings.paging import Fields, Listing
 from downwind.store.tables import input_requests, runs, task_instances
 
 _asked, _ti = input_requests.c, task_instances.c
@@ -26,7 +26,7 @@ class RequestRow(NamedTuple):
     task: InstanceRow
 
 
-def _read(row: RowMapping) -> RequestRow:
+def _read(row: Fields) -> RequestRow:
     return RequestRow(human_input.from_row(row), INSTANCES.read(row))
 
 

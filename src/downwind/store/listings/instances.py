@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from sqlalchemy import RowMapping, Text, and_, cast, false, func, literal_column, select
+from sqlalchemy import Text, and_, cast, false, func, literal_column, select
 
 from downwind.core.asks import RunInstances
 from downwind.core.journal import Key
@@ -16,7 +16,7 @@ from downwind.store import instances
 from downwind.store.database import Transaction
 from downwind.store.listings import filters as f
 from downwind.store.listings.dags import display_name
-from downwind.store.listings.paging import Listing
+from downwind.store.listings.paging import Fields, Listing
 from downwind.store.listings.runs import DATE_FILTERS
 from downwind.store.tables import dag_labels, dag_versions, past_tries, runs, task_instances, xcoms
 
@@ -70,7 +70,7 @@ class XComRow(NamedTuple):
     timestamp: datetime
 
 
-def _brief(row: RowMapping) -> RunBrief:
+def _brief(row: Fields) -> RunBrief:
     return RunBrief(row["id"], row["dag_id"], row["run_id"], row["logical_date"], row["run_after"])
 
 

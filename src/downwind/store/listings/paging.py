@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, FromClause, RowMapping, Select, and_, false, func, literal, or_, select
+from sqlalchemy import ColumnElement, FromClause, Select, and_, false, func, literal, or_, select
 
 from downwind.core import wire
 from downwind.core.errors import Invalid
@@ -19,6 +19,7 @@ from downwind.store.listings.filters import Condition, Filter, storable
 
 T = TypeVar("T")
 Expression = ColumnElement[Any]
+Fields = Mapping[str, Any]
 
 LARGE_COUNT = 50_000
 """Paging by cursor counts no further, so that its cost does not grow with history."""
@@ -72,7 +73,7 @@ class Listing(Generic[T]):
     table: FromClause
     """What is counted. Filters name no other table, save in subqueries."""
     query: Select[Any]
-    read: Callable[[RowMapping], T]
+    read: Callable[[Fields], T]
     identity: Sequence[Expression]
     """Unique to a row. It ends every ordering, which keeps pages from overlapping."""
     filters: Mapping[str, Filter]
@@ -93,7 +94,7 @@ class Listing(Generic[T]):
             total = tx.execute(select(func.count()).select_from(counted.subquery())).scalar_one()
             return self._page_by_cursor(tx, query, keys, wanted, total)
         query = query.order_by(*(key.clause() for key in keys)).limit(wanted.limit).offset(wanted.offset or None)
-        rows = [self.read(row) for row in tx.execute(query).mappings().all()]
+        rows = [self.read(row) for row in _fetch(tx, query)]
         if (rows or not wanted.offset) and (wanted.limit is None or len(rows) < wanted.limit):
             return Page(rows, wanted.offset + len(rows))
         return Page(rows, self._count(tx, conditions, repr((wanted.filters, wanted.visible))))
@@ -142,10 +143,10 @@ class Listing(Generic[T]):
         query = query.add_columns(*marks).order_by(*(key.clause() for key in keys))
         if edge:
             query = query.where(_after(keys, edge))
-        fetched = tx.execute(query.limit(None if wanted.limit is None else wanted.limit + 1)).mappings().all()
+        fetched = _fetch(tx, query.limit(None if wanted.limit is None else wanted.limit + 1))
         rows = fetched[: wanted.limit]
 
-        def cursor(row: RowMapping, backwards: bool) -> str:
+        def cursor(row: Fields, backwards: bool) -> str:
             return urlsafe_b64encode(wire.encode([backwards, *(row[mark.name] for mark in marks)])).decode()
 
         onward = cursor(rows[-1], backwards) if rows and len(fetched) > len(rows) else None
@@ -161,6 +162,13 @@ def arranged(rows: Iterable[T], order_by: Sequence[str], names: Collection[str])
         value_of = operator.attrgetter(_order_name(word, names))
         ordered.sort(key=lambda row: (value_of(row) is None, value_of(row)), reverse=word.startswith("-"))
     return ordered
+
+
+def _fetch(tx: Transaction, query: Select[Any]) -> list[Fields]:
+    """As plain dicts, which are read several times faster than SQLAlchemy's mappings."""
+    result = tx.execute(query)
+    names = tuple(result.keys())
+    return [dict(zip(names, row, strict=True)) for row in result.all()]
 
 
 def _order_name(word: str, names: Collection[str]) -> str:

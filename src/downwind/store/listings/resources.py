@@ -25,10 +25,11 @@ POOLS = Listing(
     orders=dict.fromkeys(("id", "name", "pool"), pools.c.name),
 )
 
-VARIABLE_KEYS: Listing[str] = Listing(
+# The rows of these two are still encrypted.
+VARIABLES = Listing(
     table=variables,
-    query=select(variables.c.key),
-    read=lambda row: row["key"],
+    query=select(variables),
+    read=dict,
     identity=[variables.c.key],
     filters=f.searched("variable_key", variables.c.key),
     orders={
@@ -39,10 +40,10 @@ VARIABLE_KEYS: Listing[str] = Listing(
 
 _kept = select(connections).where(~connections.c.conn_id.startswith(ON_TRIAL)).subquery()
 
-CONNECTION_IDS: Listing[str] = Listing(
+CONNECTIONS = Listing(
     table=_kept,
-    query=select(_kept.c.conn_id),
-    read=lambda row: row["conn_id"],
+    query=select(_kept),
+    read=dict,
     identity=[_kept.c.conn_id],
     filters=f.searched("connection_id", _kept.c.conn_id),
     orders={
