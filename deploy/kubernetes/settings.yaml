@@ -4,10 +4,10 @@ kind: ConfigMap
 metadata: {name: settings, namespace: downwind}
 data:
   DOWNWIND_AIRFLOW_GENERATION: "3"
-  DOWNWIND_XCOM_FOLDER: /var/lib/downwind/xcom
   AIRFLOW__LOGGING__BASE_LOG_FOLDER: /var/lib/downwind/logs
   AIRFLOW__API__HOST: 0.0.0.0
   AIRFLOW__CORE__EXECUTOR: KubernetesExecutor,LocalExecutor
+  AIRFLOW__CORE__EXECUTION_API_SERVER_URL: http://api.downwind.svc:8080/execution/
   AIRFLOW__KUBERNETES_EXECUTOR__NAMESPACE: downwind-tasks
   AIRFLOW__KUBERNETES_EXECUTOR__POD_TEMPLATE_FILE: /etc/downwind/pod-template.yaml
 ---
@@ -16,5 +16,4 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {name: settings, namespace: downwind-tasks}
 data:
-  DOWNWIND_AIRFLOW_GENERATION: "3"
-  AIRFLOW__CORE__EXECUTION_API_SERVER_URL: http://api.downwind.svc:8080
+  AIRFLOW__CORE__EXECUTION_API_SERVER_URL: http://api.downwind.svc:8080/execution/

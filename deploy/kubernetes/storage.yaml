@@ -1,4 +1,4 @@
-# Logs and large XComs, which the schedulers and the API servers share. No task's pod mounts it.
+# Task logs, which the schedulers and the API servers share. No task's pod mounts it.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: {name: files, namespace: downwind}

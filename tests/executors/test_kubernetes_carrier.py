@@ -359,4 +359,4 @@ def test_the_scheduler_has_no_right_that_it_does_not_use(kubernetes):
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setattr("downwind.executors.kubernetes.carrier.find_spec", lambda name: None)
     with pytest.raises(Unusable, match="extra `kubernetes`"):
-        KubernetesCarrier(Settings({}), print, ())
+        KubernetesCarrier.check(Settings({}))

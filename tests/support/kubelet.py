@@ -27,7 +27,7 @@ from tests.support.kubernetes import path_of
 
 NODE = "stand-in"
 _AS_ROOT = os.geteuid() == 0
-_UNSHARE = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child", *([] if _AS_ROOT else ["--map-root-user"])]
+_UNSHARE = ["unshare", "--mount", "--fork", "--kill-child", *([] if _AS_ROOT else ["--map-root-user"])]
 _UNITS = {"Ki": 2**10, "Mi": 2**20, "Gi": 2**30}
 
 
@@ -36,8 +36,12 @@ def now():
 
 
 class Kubelet:
-    def __init__(self, kubernetes, images, rewrites=None):
-        """`rewrites` turn the cluster's addresses and paths into this machine's, in commands and variables."""
+    def __init__(self, kubernetes, images, rewrites=None, own_pids=True):
+        """`rewrites` turn the cluster's addresses and paths into this machine's, in commands and variables.
+
+        Without `own_pids`, a test can find a task's process by the id that it reports, and `exec` is refused.
+        """
+        self.unshare = [*_UNSHARE, "--pid", "--mount-proc"] if own_pids else _UNSHARE
         self.kubernetes, self.images, self.rewrites = kubernetes, images, rewrites or {}
         self.labels = {}
         """Of the node. A pod that selects others waits for them."""
@@ -250,7 +254,7 @@ class Container:
             steps += [["mkdir", "-p", target], ["mount", "-n", "--bind", source, target]]
         steps.append(["exec", *map(self.local, self.spec.get("command", []) + self.spec.get("args", []))])
         with self.log.open("w") as log:
-            command = [*_UNSHARE, "sh", "-c", " && ".join(map(shlex.join, steps))]
+            command = [*self.pod.kubelet.unshare, "sh", "-c", " && ".join(map(shlex.join, steps))]
             streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
             self.process = subprocess.Popen(command, env=self.env, cwd=self.pod.folder, **streams)
         self.state = {"running": {"startedAt": now()}}

@@ -25,10 +25,6 @@ log = logging.getLogger(__name__)
 
 class KubernetesCarrier:
     def __init__(self, settings: Settings, tell: Tell, open_launches: Collection[str]) -> None:
-        if not find_spec("kubernetes"):
-            raise Unusable(
-                "KubernetesExecutor needs the Kubernetes client. Install Downwind with its extra `kubernetes`."
-            )
         self._settings, self._tell, self._client = settings, tell, Client(settings)
         self._escorts: dict[str, Escort] = {}
         self._tasks: set[asyncio.Task[None]] = set()
@@ -39,6 +35,11 @@ class KubernetesCarrier:
         threading.Thread(target=self._serve, name="kubernetes", daemon=True).start()
         for namespace in manifests.namespaces(settings):
             threading.Thread(target=self._watch, args=(namespace,), name="kubernetes-watch", daemon=True).start()
+
+    @staticmethod
+    def check(settings: Settings) -> None:
+        if not find_spec("kubernetes"):
+            raise Unusable("KubernetesExecutor needs the package kubernetes. Install Downwind's extra `kubernetes`.")
 
     def send(self, parcel: Parcel) -> None:
         self._post(lambda: self._escort(parcel.ticket.launch_id, Escort.attend).send(parcel))
