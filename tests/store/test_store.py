@@ -15,7 +15,7 @@ from downwind.core.errors import Conflict, Invalid, NotFound
 from downwind.core.messages import Ended, Hello, Launch, Parsed, Reply, Request, TriggerEnded
 from downwind.core.outcomes import Deferred, Fired, Succeeded
 from downwind.core.records import ConnectionRecord, Deferral, PoolRecord, Stored, VariableRecord
-from downwind.core.spec import OutputOf
+from downwind.core.spec import Fixed, OutputOf
 from downwind.scheduler.turns import Deposed, Scheduler
 from downwind.settings import Settings
 from downwind.store import assets, connections, instances, leadership, pools, receipts, runs, tables, variables
@@ -108,6 +108,15 @@ def test_a_watchers_event_counts_though_its_file_broke_while_it_was_on_its_way(d
     scheduler.turn([Request(1, Parsed("file.py", "(", error="SyntaxError")), Request(2, event)])
     with database.read() as tx:
         assert [event.extra["payload"] for event in assets.owed(tx, "dag")] == [1]
+
+
+def test_a_plain_task_that_is_edited_to_be_mapped_leaves_no_tries_to_clash_with(database):
+    scheduler, _, (launch,) = start(database, dag(task("a", retries=1)))
+    ask(scheduler, Ended(BOOM, datetime.now(UTC)), launch.id)
+    orders = scheduler.turn([Request(2, Parsed("file.py", "source", (dag(task("a", expansion=Fixed(1))),)))])
+    assert [launch.instance.map_index for launch in launches(orders)] == [0]
+    with database.read() as tx:
+        assert not tx.execute(select(tables.past_tries)).all()
 
 
 def test_only_the_latest_receipts_are_kept(database, monkeypatch):

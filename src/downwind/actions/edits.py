@@ -42,9 +42,7 @@ def delete_instance(tx: Transaction, dag_id: str, run_id: str, task_id: str, map
     instance(tx, record, task_id, map_index)
     if record.end_date is None:
         raise Conflict(f"The run {run_id!r} has not ended, and needs its tasks. Mark the task instead.")
-    key = Key(record.id, task_id, map_index)
-    runs.save(tx, Journal(dropped={key}))
-    edits.forget_tries(tx, key)
+    runs.save(tx, Journal(dropped={Key(record.id, task_id, map_index)}))
     tx.post("run", record.id)
 
 

@@ -10,7 +10,7 @@ from downwind.core.journal import Key
 from downwind.store import dags, xcoms
 from downwind.store.database import Transaction
 from downwind.store.instances import by_key, key_values
-from downwind.store.tables import dag_versions, input_requests, past_tries, runs, task_instances, transitions
+from downwind.store.tables import dag_versions, runs, task_instances, transitions
 from downwind.store.tables import dags as dag_rows
 from downwind.store.tables import xcoms as xcom_rows
 
@@ -19,11 +19,6 @@ _NOTE = update(task_instances).where(*by_key(task_instances)).values(note=bindpa
 
 def set_notes(tx: Transaction, keys: Iterable[Key], note: str | None) -> None:
     tx.execute_each(_NOTE, [key_values(key) | {"text": note} for key in keys])
-
-
-def forget_tries(tx: Transaction, key: Key) -> None:
-    tx.execute(delete(past_tries).where(*by_key(past_tries)), key_values(key))
-    tx.execute(delete(input_requests).where(*by_key(input_requests)), key_values(key))
 
 
 def remove_dag(tx: Transaction, dag_id: str) -> None:

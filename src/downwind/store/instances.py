@@ -15,7 +15,7 @@ from downwind.core.journal import Journal, Key
 from downwind.core.records import TASK_SETTINGS, Instance, Usage
 from downwind.core.states import TaskState
 from downwind.store.database import Transaction
-from downwind.store.tables import past_tries, task_instances
+from downwind.store.tables import input_requests, past_tries, task_instances
 
 _PLAIN = tuple(name for name in Instance.__struct_fields__ if name in task_instances.c and name != "state")
 _MOVING = tuple(name for name in _PLAIN if name not in (*Key._fields, *TASK_SETTINGS))
@@ -47,7 +47,7 @@ _MOVE = (
     .where(*by_key(task_instances))
     .values(rendered_fields=func.coalesce(bindparam("rendered", type_=_rendered.type), _rendered))
 )
-_DROP = delete(task_instances).where(*by_key(task_instances))
+_DROPS = [delete(table).where(*by_key(table)) for table in (task_instances, past_tries, input_requests)]
 _GET = select(*columns()).where(*by_key(task_instances))
 _OF_RUN = select(*columns()).where(task_instances.c.run == bindparam("run"))
 
@@ -94,7 +94,8 @@ def of_run(
 def save(tx: Transaction, journal: Journal) -> None:
     past = {(key, instance.try_number): instance for key, instance in journal.past_tries}
     tx.upsert(past_tries, [{"run": key.run} | _values(one, _PLAIN) for (key, _), one in past.items()])
-    tx.execute_each(_DROP, [key_values(key) for key in journal.dropped])
+    for drop in _DROPS if journal.dropped else ():  # An instance that comes back counts its tries afresh.
+        tx.execute_each(drop, [key_values(key) for key in journal.dropped])
     rendered = journal.rendered_fields
     whole = [
         {"run": key.run, "rendered_fields": None} | _values(instance, _PLAIN)
