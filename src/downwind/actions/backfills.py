@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from downwind.actions import lookup, questions
-from downwind.actions.runs import check_allowed, check_dates, create_planned, load_latest, save_edit
+from downwind.actions.runs import check_allowed, check_dates, create_planned, load_latest, save_edit, should_repin
 from downwind.core import flow, limits, params, planning, reruns
 from downwind.core.errands import PlanRuns
 from downwind.core.errors import Conflict, Invalid, NotFound
@@ -38,7 +38,9 @@ def preview(database: Database, backfill: BackfillRecord) -> list[Step]:
         return _steps(tx, backfill, plans)
 
 
-def create(database: Database, backfill: BackfillRecord, user: str | None) -> list[Step]:
+def create(
+    database: Database, backfill: BackfillRecord, user: str | None, on_latest_version: bool | None = None
+) -> list[Step]:
     """Queue all of a backfill's runs. The scheduler starts them as its own limit allows."""
     plans = _plans(database, backfill)
     with database.write() as tx:
@@ -48,12 +50,13 @@ def create(database: Database, backfill: BackfillRecord, user: str | None) -> li
         steps = _steps(tx, backfill, plans)
         backfill.from_date, backfill.to_date = _range(graph, backfill)
         backfills.save(tx, backfill)
+        repin = should_repin(tx, backfill.dag_id, on_latest_version, otherwise=True)
         for step in steps:
             # A partition may have many runs, so it gets a new one.
             if step.action == "create" or (step.action == "rerun" and step.plan.partition):
                 _queue(tx, graph, backfill, step.plan, user)
             elif step.action == "rerun" and step.existing:
-                _requeue(tx, graph, backfill, step.existing)
+                _requeue(tx, graph, backfill, step.existing, repin)
         tx.post("dag", backfill.dag_id)
     return steps
 
@@ -174,13 +177,13 @@ def _queue(tx: Transaction, graph: Graph, backfill: BackfillRecord, plan: Plan, 
     runs.save(tx, create_planned(tx, graph, record, Journal()).journal)
 
 
-def _requeue(tx: Transaction, graph: Graph, backfill: BackfillRecord, record: RunRecord) -> None:
+def _requeue(tx: Transaction, graph: Graph, backfill: BackfillRecord, record: RunRecord, repin: bool) -> None:
     chosen = _chosen_tasks(graph, backfill)
     if record.only_tasks is not None:
         record.only_tasks = tuple(sorted(chosen.union(record.only_tasks))) if chosen else None
     record.backfill_id, record.run_type, record.triggered_by = backfill.id, RunType.BACKFILL, "backfill"
     record.conf = backfill.conf or record.conf
-    run = load_latest(tx, record, Journal())
+    run = load_latest(tx, record, Journal(), repin=repin)
     again = [one for one in run if one.task_id in (chosen or run.graph.tasks)]
     reruns.clear(run, again, f"the backfill {backfill.id} runs it again", tx.now)
     flow.populate(run)

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from downwind.actions import lookup
-from downwind.actions.runs import load_latest, save_edit
+from downwind.actions.runs import load_latest, save_edit, should_repin
 from downwind.core import reruns, wire
 from downwind.core.asks import PullXComs, RunInstances
 from downwind.core.errors import Conflict, Invalid, NotFound
@@ -39,6 +39,8 @@ class Selection(Struct, kw_only=True):
     downstream: bool = False
     only_failed: bool = False
     only_running: bool = False
+    on_latest_version: bool | None = None
+    """Whether clearing moves a run of a git bundle to the latest commit. Unset, as the DAG or the settings say."""
 
 
 class _MarkerLink(Struct):
@@ -60,7 +62,8 @@ def clear(
     """Returns what was cleared, in its new state, or with `dry_run` what would be. `depth` limits following markers."""
     cleared = []
     for record in _runs(tx, selection):
-        run = load_latest(tx, record, Journal())
+        repin = should_repin(tx, record.dag_id, selection.on_latest_version, otherwise=False)
+        run = load_latest(tx, record, Journal(), repin=repin)
         chosen = _instances(run, selection)
         if spare_running and any(instance.state in LAUNCHED for instance in chosen):
             raise Conflict(f"A task of the run {record.run_id!r} is running. Wait for it to end, or allow stopping it.")
@@ -71,6 +74,7 @@ def clear(
         cleared += [RunInstances(run.record, chosen)] if chosen else []
         for other, depth_left in onward:
             other.only_failed, other.only_running = selection.only_failed, selection.only_running
+            other.on_latest_version = selection.on_latest_version
             cleared += clear(
                 tx, other, cause, dry_run=dry_run, reopen=reopen, spare_running=spare_running, depth=depth_left
             )

@@ -72,7 +72,7 @@ def trigger(tx: Transaction, wanted: Trigger) -> RunRecord:
     create(tx, graph, record, journal)
     runs.save(tx, journal)
     if moment and not interval:
-        errands.add(tx, [Errand(secrets.token_hex(16), dag.path, dag.dag_id, InferInterval(record.id, moment))])
+        errands.add(tx, [Errand(secrets.token_hex(16), dag.file, dag.dag_id, InferInterval(record.id, moment))])
         tx.post("errands")
     tx.post("review", dag.dag_id)
     return record
@@ -121,6 +121,7 @@ def check_allowed(spec: DagSpec, run_type: RunType, conf: dict[str, Any]) -> Non
 def create(tx: Transaction, graph: Graph, record: RunRecord, journal: Journal) -> Run:
     """Store a queued run. Its instances are stored with the journal."""
     record.version_id, record.queued_at = graph.version_id, tx.now
+    record.pinned_file = _pin(lookup.dag(tx, record.dag_id), graph.spec)
     runs.add(tx, record)
     cause = f"it was triggered by {record.triggering_user or record.triggered_by}"
     journal.transitions.append(Transition(record.id, None, -1, 0, "none", RunState.QUEUED, cause, tx.now))
@@ -137,12 +138,26 @@ def create_planned(tx: Transaction, graph: Graph, record: RunRecord, journal: Jo
     return create(tx, graph, record, journal)
 
 
-def load_latest(tx: Transaction, record: RunRecord, journal: Journal) -> Run:
-    """A run, carried over to the latest version of its DAG."""
-    run, latest = runs.load(tx, record, journal), lookup.dag(tx, record.dag_id).version_id
-    if record.version_id != latest:
-        flow.adopt(run, dags.graph(tx, latest), tx.now)
+def load_latest(tx: Transaction, record: RunRecord, journal: Journal, *, repin: bool = False) -> Run:
+    """A run, carried over to the latest version of its DAG. One that is pinned to a commit moves only if told to."""
+    run, dag = runs.load(tx, record, journal), lookup.dag(tx, record.dag_id)
+    latest = dags.graph(tx, dag.version_id)
+    if repin and record.pinned_file != (pin := _pin(dag, latest.spec)):
+        record.pinned_file, journal.runs[record.id] = pin, record
+    if record.version_id != latest.version_id and (repin or not record.pinned_file):
+        flow.adopt(run, latest, tx.now)
     return run
+
+
+def should_repin(tx: Transaction, dag_id: str, asked: bool | None, *, otherwise: bool) -> bool:
+    """Whether a run that is run again moves to the latest commit. The user decides, else the DAG, else the setting."""
+    spec = dags.graph(tx, lookup.dag(tx, dag_id).version_id).spec
+    choices = (asked, spec.rerun_with_latest_version, tx.settings.rerun_with_latest_version)
+    return next((choice for choice in choices if choice is not None), otherwise)
+
+
+def _pin(dag: dags.DagRecord, spec: DagSpec) -> str | None:
+    return dag.file if dag.bundle_version and not spec.disable_bundle_versioning else None
 
 
 def save_edit(tx: Transaction, run: Run) -> None:
@@ -154,7 +169,7 @@ def save_edit(tx: Transaction, run: Run) -> None:
         backfills.save(tx, backfill)
     runs.save(tx, journal)
     deadlines.follow(tx, journal)
-    if errands.add_callbacks(tx, journal.callbacks, {dag_id: lookup.dag(tx, dag_id).path}):
+    if errands.add_callbacks(tx, journal.callbacks, {dag_id: lookup.dag(tx, dag_id).file}):
         tx.post("errands")
     tx.post("run", run.record.id)
 

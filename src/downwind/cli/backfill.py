@@ -27,8 +27,8 @@ def register(commands: Commands) -> None:
     about = "which dates that have a run get it again (default: none)"
     parser.add_argument("--reprocess-behavior", choices=("none", "failed", "completed"), default="none", help=about)
     flags.switch(parser, "-w --wait", "show its progress until it ends, and exit with 1 if a run fails")
-    flags.tolerate(parser, "--run-on-latest-version")
-    flags.refuse(parser, "A run always takes its DAG's latest code.", "--no-run-on-latest-version")
+    about = "whether runs of a git bundle that are run again move to the latest commit"
+    parser.add_argument("--run-on-latest-version", action=argparse.BooleanOptionalAction, help=about)
 
     parser = flags.command(verbs, "list", list_backfills, "list the backfills", formats=True)
     parser.add_argument("--dag-id")
@@ -75,7 +75,7 @@ def create(arguments: Namespace) -> int:
     steps = actions.preview(database, backfill)
     due = [step for step in steps if step.action in ("create", "rerun")]
     if due and not arguments.dry_run:
-        steps = actions.create(database, backfill, home.user())
+        steps = actions.create(database, backfill, home.user(), getattr(arguments, "run_on_latest_version", None))
         with database.write() as tx:
             home.log_change(tx, "backfill_create", dag_id=backfill.dag_id, id=backfill.id, runs=len(due))
     rows = [

@@ -179,6 +179,8 @@ class DagSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     allowed_run_types: tuple[str, ...] | None = None
     events: tuple[RunEvent, ...] = ()
     params: dict[str, ParamSpec] = {}
+    disable_bundle_versioning: bool = False
+    rerun_with_latest_version: bool | None = None
     access_control: dict[str, dict[str, tuple[str, ...]]] | None = None
     """By role, then by resource, the actions allowed."""
     display_name: str | None = None

@@ -71,6 +71,8 @@ def describe(dag: DAG) -> DagSpec:
         allowed_run_types=tuple(sorted(dag.allowed_run_types)) if dag.allowed_run_types else None,
         events=errands.run_events_of(dag),
         params={name: _param(param) for name, param in ParamsDict(dag.params).items()},
+        disable_bundle_versioning=dag.disable_bundle_versioning,
+        rerun_with_latest_version=dag.rerun_with_latest_version,
         access_control=_access_control(dag.access_control),
         display_name=None if dag.dag_display_name == dag.dag_id else dag.dag_display_name,
         description=redact(dag.description),

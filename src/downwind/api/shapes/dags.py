@@ -10,6 +10,7 @@ from typing import Any
 
 from msgspec import UNSET, Struct
 
+from downwind.actions.dags import whereabouts
 from downwind.actions.masking import masked
 from downwind.api.shapes.versions import DagVersionResponse, versions
 from downwind.core.assets import AliasSpec, AllOf, AssetRef, AssetSpec, Condition
@@ -18,7 +19,7 @@ from downwind.core.schedules import Continuous, Custom, Dates, Never, Once
 from downwind.core.spec import DagSpec, ParamSpec
 from downwind.store import assets, dags, labels
 from downwind.store.database import Transaction
-from downwind.store.listings.dags import BUNDLE, DagRow
+from downwind.store.listings.dags import DagRow
 
 _DESCRIPTIONS: dict[type, str] = {
     Never: "Never, external triggers only",
@@ -41,8 +42,8 @@ class DAGResponse(Struct, kw_only=True):
     last_parsed_time: datetime
     last_parse_duration: float | None
     last_expired: datetime | None = None
-    bundle_name: str = BUNDLE
-    bundle_version: str | None = None
+    bundle_name: str
+    bundle_version: str | None
     relative_fileloc: str
     fileloc: str
     description: str | None
@@ -80,7 +81,7 @@ class DAGDetailsResponse(DAGResponse, kw_only=True):
     timezone: str
     last_parsed: datetime
     default_args: dict[str, Any]
-    rerun_with_latest_version: bool | None = None
+    rerun_with_latest_version: bool | None
     owner_links: dict[str, str]
     is_favorite: bool
     active_runs_count: int
@@ -100,6 +101,7 @@ def details(tx: Transaction, row: DagRow, *, is_favorite: bool, active_runs: int
     return DAGDetailsResponse(
         **_fields(tx, row),
         catchup=spec.catchup,
+        rerun_with_latest_version=spec.rerun_with_latest_version,
         dag_run_timeout=None if spec.run_timeout is None else _iso_duration(spec.run_timeout),
         asset_expression=_expression(tx, spec.asset_condition) if spec.asset_condition else None,
         doc_md=spec.doc_md and inspect.cleandoc(spec.doc_md),
@@ -148,8 +150,7 @@ def _fields(tx: Transaction, row: DagRow) -> dict[str, Any]:
         "is_stale": record.is_stale,
         "last_parsed_time": record.parsed_at,
         "last_parse_duration": row.parse_seconds,
-        "relative_fileloc": record.path,
-        "fileloc": f"{tx.settings.dags_folder}/{record.path}",
+        **whereabouts(tx.settings, record),
         "description": spec.description,
         "timetable_summary": summary,
         "timetable_description": description,

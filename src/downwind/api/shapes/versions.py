@@ -9,21 +9,22 @@ from uuid import UUID
 
 from msgspec import Struct
 
+from downwind.core.addresses import Address
 from downwind.core.spec import TaskSpec
 from downwind.store import dags
 from downwind.store.database import Transaction
-from downwind.store.listings.dags import BUNDLE, VERSIONS, Version
+from downwind.store.listings.dags import VERSIONS, Version
 
 
 class DagVersionResponse(Struct, kw_only=True):
     id: UUID
     version_number: int
     dag_id: str
-    bundle_name: str | None = BUNDLE
-    bundle_version: str | None = None
+    bundle_name: str | None
+    bundle_version: str | None
     created_at: datetime
     dag_display_name: str
-    bundle_url: str | None = None
+    bundle_url: str | None
 
 
 def uuid_of(*key: object) -> UUID:
@@ -31,11 +32,16 @@ def uuid_of(*key: object) -> UUID:
     return UUID(bytes=blake2b(repr(key).encode(), digest_size=16).digest(), version=4)
 
 
-def version(row: Version) -> DagVersionResponse:
+def version(tx: Transaction, row: Version) -> DagVersionResponse:
+    name, _, commit = Address.of(row.file or "")
+    template = tx.settings.dag_bundles[name].view_url_template if name in tx.settings.dag_bundles else None
     return DagVersionResponse(
         id=uuid_of(row.dag_id, row.id),
         version_number=row.number,
         dag_id=row.dag_id,
+        bundle_name=name,
+        bundle_version=commit,
+        bundle_url=template and template.replace("{version}", commit or ""),
         created_at=row.created_at,
         dag_display_name=row.display_name,
     )
@@ -43,7 +49,7 @@ def version(row: Version) -> DagVersionResponse:
 
 def versions(tx: Transaction, ids: Iterable[int]) -> dict[int, DagVersionResponse]:
     wanted = set(ids)
-    return {row.id: version(row) for row in VERSIONS.every(tx, ids=wanted)} if wanted else {}
+    return {row.id: version(tx, row) for row in VERSIONS.every(tx, ids=wanted)} if wanted else {}
 
 
 def task_of(tx: Transaction, version_id: int, task_id: str) -> TaskSpec:

@@ -126,7 +126,7 @@ def get_backfill(call: Call, backfill_id: Int) -> BackfillResponse:
 @routes.post("/backfills", Can.BACKFILL, invalid=422, checks_dags=True)
 def create_backfill(call: Call, body: BackfillPostBody) -> BackfillResponse:
     backfill = body.record(call)
-    backfills.create(call.database, backfill, call.user.username)
+    backfills.create(call.database, backfill, call.user.username, body.run_on_latest_version)
     return _shown(call, [backfill])[0]
 
 

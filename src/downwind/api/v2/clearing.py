@@ -27,7 +27,7 @@ class _ClearBody(Body):
     dry_run: bool = True
     note: Note | None = None
     run_on_latest_version: bool | None = None
-    """Either way, a DAG from a plain folder runs its latest code, as in Airflow."""
+    """Whether a run of a git bundle moves to the latest commit. One from a folder always runs the latest code."""
 
 
 class ClearTaskInstancesBody(_ClearBody):
@@ -69,6 +69,7 @@ class ClearTaskInstancesBody(_ClearBody):
             downstream=self.include_downstream,
             only_failed=not self.only_running if self.only_failed is None else self.only_failed,
             only_running=self.only_running,
+            on_latest_version=self.run_on_latest_version,
         )
         cleared = reruns.clear(
             call.tx,
@@ -96,6 +97,7 @@ class DAGRunClearBody(_ClearBody):
 
     def apply(self, call: Call, dag_id: str, run_id: str) -> list[RunInstances]:
         selection = Selection(dag_id=dag_id, run_id=run_id, only_failed=self.only_failed)
+        selection.on_latest_version = self.only_new or self.run_on_latest_version
         if self.only_new:
             known = {one.task_id for one in instances.of_run(call.tx, lookup.run(call.tx, dag_id, run_id).id)}
             latest = dags.graph(call.tx, lookup.dag(call.tx, dag_id).version_id)

@@ -15,10 +15,11 @@ from downwind.api.calls import Call
 from downwind.api.inputs import Count, Int, Text
 from downwind.api.routing import EVERY, Routes
 from downwind.api.shapes.versions import DagVersionResponse, version
+from downwind.core.addresses import Address
 from downwind.core.errors import NotFound
 from downwind.store import dag_files, dags
 from downwind.store.dag_files import FileRecord
-from downwind.store.listings.dags import BUNDLE, IMPORT_ERRORS, VERSIONS, Version, display_names, source
+from downwind.store.listings.dags import IMPORT_ERRORS, VERSIONS, Version, display_names, source
 from downwind.store.listings.paging import Wanted, arranged
 
 routes = Routes("DAG files")
@@ -76,12 +77,12 @@ def get_dag_versions(call: Call, dag_id: Text, wanted: Wanted) -> DAGVersionColl
     if dag_id != EVERY:
         wanted.filters["dag_id"] = lookup.dag(call.tx, dag_id).dag_id
     page = VERSIONS.page(call.tx, wanted)
-    return DAGVersionCollectionResponse([version(row) for row in page.rows], page.total)
+    return DAGVersionCollectionResponse([version(call.tx, row) for row in page.rows], page.total)
 
 
 @routes.get("/dags/{dag_id}/dagVersions/{version_number}", Can.READ_DAGS)
 def get_dag_version(call: Call, dag_id: Text, version_number: Int) -> DagVersionResponse:
-    return version(_version(call, dag_id, version_number))
+    return version(call.tx, _version(call, dag_id, version_number))
 
 
 @routes.get("/dagSources/{dag_id}", Can.READ_DAGS)
@@ -113,7 +114,8 @@ def reparse_dag_file(call: Call, file_token: Text) -> None:
 
 
 def _import_error(file: FileRecord) -> ImportErrorResponse:
-    return ImportErrorResponse(file.id, file.parsed_at, file.path, BUNDLE, file.error or "")
+    address = Address.of(file.path)
+    return ImportErrorResponse(file.id, file.parsed_at, address.path or file.path, address.bundle, file.error or "")
 
 
 @routes.get("/importErrors", Can.READ_DAGS, listing=IMPORT_ERRORS)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, and_, exists, func, or_, select
 
+from downwind.core.addresses import SEPARATOR
 from downwind.core.states import RunState
 from downwind.store import labels
 from downwind.store.dag_files import FileRecord
@@ -16,11 +17,6 @@ from downwind.store.database import Transaction
 from downwind.store.listings import filters as f
 from downwind.store.listings.paging import Listing
 from downwind.store.tables import asset_links, dag_files, dag_labels, dag_versions, dags, favorites, runs, sources
-
-BUNDLE = "dags-folder"
-"""Airflow's name for the one place that DAGs come from."""
-
-_BUNDLE_FILTERS = {"bundle_name": f.only(BUNDLE), "bundle_version": f.only(None)}
 
 
 class DagRow(NamedTuple):
@@ -35,6 +31,7 @@ class Version(NamedTuple):
     number: int
     source_hash: str
     created_at: datetime
+    file: str | None
     display_name: str
 
 
@@ -108,7 +105,8 @@ DAGS = Listing(
         **f.searched("dag_id", dags.c.dag_id),
         **f.searched("dag_display_name", _NAME),
         **{name: _with_run(inner) for name, inner in _RUN_FILTERS.items()},
-        **_BUNDLE_FILTERS,
+        "bundle_name": f.in_bundle(dags.c.path),
+        "bundle_version": f.equal(dags.c.bundle_version),
     },
     orders={
         "dag_id": dags.c.dag_id,
@@ -142,11 +140,13 @@ VERSIONS = Listing(
         "ids": f.Filter(None, dag_versions.c.id.in_),
         "dag_id": f.equal(dag_versions.c.dag_id),
         "version_number": f.equal(dag_versions.c.number, f.Int),
-        **_BUNDLE_FILTERS,
+        "bundle_name": f.in_bundle(dag_versions.c.file),
+        "bundle_version": f.at_commit(dag_versions.c.file),
     },
     orders={
         "version_number": dag_versions.c.number,
-        **dict.fromkeys(("id", "bundle_name", "bundle_version"), dag_versions.c.id),
+        "id": dag_versions.c.id,
+        **dict.fromkeys(("bundle_name", "bundle_version"), dag_versions.c.file),
     },
 )
 
@@ -167,14 +167,16 @@ IMPORT_ERRORS = Listing(
     within=_holds_only,
     filters={
         "id": f.equal(_broken.c.id, None),
-        "filename": f.equal(_broken.c.path),
-        "bundle_name": f.only(BUNDLE),
+        "filename": f.Filter(
+            f.Text, lambda name: or_(_broken.c.path == name, _broken.c.path.endswith(SEPARATOR + name, autoescape=True))
+        ),
+        "bundle_name": f.in_bundle(_broken.c.path),
         **f.searched("filename", _broken.c.path),
     },
     orders={
-        **dict.fromkeys(("id", "import_error_id", "bundle_name"), _broken.c.id),
+        **dict.fromkeys(("id", "import_error_id"), _broken.c.id),
         "timestamp": _broken.c.parsed_at,
-        "filename": _broken.c.path,
+        **dict.fromkeys(("filename", "bundle_name"), _broken.c.path),
         "stacktrace": _broken.c.error,
     },
 )
