@@ -67,6 +67,14 @@ def refuse(parser: argparse.ArgumentParser, why: str, *flags: str) -> None:
         )
 
 
+def refuse_command(commands: Commands, why: str, *names: str) -> None:
+    """Turn down Airflow's commands by name, whatever follows. Help does not list them."""
+    for name in names:
+        parser = commands.add_parser(name, add_help=False, prefix_chars="\0")
+        parser.add_argument("words", nargs="*")
+        parser.set_defaults(run=lambda _, one=parser: one.exit(2, f"{one.prog} is not supported. {why}\n"))
+
+
 class _Refusal(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, _: Any, __: Any, option: str | None = None) -> NoReturn:
         parser.exit(2, f"downwind: {option} is not supported. {self.const}\n")

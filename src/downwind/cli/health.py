@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import platform
 import sys
 from argparse import Namespace
-from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from downwind import __version__
@@ -45,18 +42,9 @@ def check(arguments: Namespace) -> None:
         outage = why.outage(tx)
     if outage and not (arguments.job_type == "SchedulerJob" and outage == reasons.no_worker()):
         raise Unusable(f"No alive jobs found. {outage}")
-    if (arguments.local or arguments.hostname) and not _is_locked(tx.settings.state_folder / "scheduler.id"):
+    if (arguments.local or arguments.hostname) and not home.is_locked(tx.settings.state_folder / "scheduler.id"):
         raise Unusable(f"No alive jobs found. No scheduler runs in {tx.settings.home}.")
     output.say("Found one alive job.")
-
-
-def _is_locked(path: Path) -> bool:
-    with suppress(FileNotFoundError), path.open() as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
 
 
 def info(arguments: Namespace) -> None:

@@ -12,11 +12,24 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
-from sqlalchemy import URL, Connection, Engine, Executable, StaticPool, Table, create_engine, event, make_url
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Executable,
+    Function,
+    StaticPool,
+    Table,
+    create_engine,
+    event,
+    func,
+    make_url,
+)
 from sqlalchemy.exc import ArgumentError, DisconnectionError
 
 from downwind.core.errors import Unusable
 from downwind.settings import Settings
+from downwind.store.files import drafting
 
 SCHEMA = "downwind"
 _FILE = "downwind.db"
@@ -57,6 +70,13 @@ class Backend(ABC):
             )
         return self._upserts[table, overwrite]
 
+    @contextlib.contextmanager
+    def altering(self) -> Iterator[Connection]:
+        """A transaction that may change the schema. There is one at a time."""
+        with self.writing() as connection:
+            self.lock_schema(connection)
+            yield connection
+
     @abstractmethod
     def writing(self) -> contextlib.AbstractContextManager[Connection]: ...
     @abstractmethod
@@ -69,6 +89,15 @@ class Backend(ABC):
     def notify(self, connection: Connection, after_commit: list[Callable[[], object]]) -> None: ...
     @abstractmethod
     def listen(self) -> Listener: ...
+    @abstractmethod
+    def last_id(self, connection: Connection, table: Table) -> int:
+        """The highest that the table has ever given out."""
+
+    @abstractmethod
+    def set_last_id(self, connection: Connection, table: Table, last: int) -> None: ...
+    @abstractmethod
+    def client(self) -> tuple[list[str], dict[str, str]]:
+        """The command of the database's own shell, and what it needs in its environment."""
 
 
 class Sqlite(Backend):
@@ -98,6 +127,31 @@ class Sqlite(Backend):
             yield connection
 
     @contextlib.contextmanager
+    def altering(self) -> Iterator[Connection]:
+        """SQLite alters a table by dropping it for a copy. With foreign keys on, that would empty all that it owns."""
+        with self._turn, self._file_lock(), self.engine.connect() as connection:
+            driver = _driver(connection)
+            driver.execute("PRAGMA foreign_keys = OFF")
+            try:
+                with connection.begin():
+                    driver.execute("BEGIN IMMEDIATE")
+                    yield connection
+                    if orphan := driver.execute("PRAGMA foreign_key_check").fetchone():
+                        raise StoreError(f"{self.name} was not upgraded, as a row of {orphan[0]} would have no owner.")
+            finally:
+                driver.execute("PRAGMA foreign_keys = ON")
+
+    def copy_to(self, path: Path) -> None:
+        import sqlite3
+
+        with (
+            drafting(path) as draft,
+            self.engine.connect() as source,
+            contextlib.closing(sqlite3.connect(draft)) as copy,
+        ):
+            _driver(source).backup(copy)
+
+    @contextlib.contextmanager
     def _file_lock(self) -> Iterator[None]:
         """Writers queue here instead of polling, and no checkpoint can overlap a write, which old SQLites get wrong."""
         if self.path is None:
@@ -122,9 +176,9 @@ class Sqlite(Backend):
     def lock_schema(self, connection: Connection) -> None:
         """`writing` already keeps everyone else out."""
 
-    def set_up_journal(self) -> None:
+    def set_up_journal(self, mode: str = "WAL") -> None:
         with self._file_lock(), self.engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            connection.exec_driver_sql(f"PRAGMA journal_mode = {mode}")
 
     def notify(self, connection: Connection, after_commit: list[Callable[[], object]]) -> None:
         after_commit.append(self._ring)
@@ -140,6 +194,16 @@ class Sqlite(Backend):
 
     def listen(self) -> Listener:
         return _Bell(f"{self.path}.bell")
+
+    def last_id(self, connection: Connection, table: Table) -> int:
+        return connection.exec_driver_sql("SELECT seq FROM sqlite_sequence WHERE name = ?", (table.name,)).scalar() or 0
+
+    def set_last_id(self, connection: Connection, table: Table, last: int) -> None:
+        connection.exec_driver_sql("DELETE FROM sqlite_sequence WHERE name = ?", (table.name,))
+        connection.exec_driver_sql("INSERT INTO sqlite_sequence (name, seq) VALUES (?, ?)", (table.name, last))
+
+    def client(self) -> tuple[list[str], dict[str, str]]:
+        return ["sqlite3", "-cmd", "PRAGMA foreign_keys = ON", self.name], {}
 
 
 class _Bell:
@@ -210,6 +274,28 @@ class Postgres(Backend):
     def listen(self) -> Listener:
         return _Notifications(self.engine)
 
+    def last_id(self, connection: Connection, table: Table) -> int:
+        sequence = connection.execute(_sequence_of(table).select()).scalar_one()
+        return int(connection.exec_driver_sql(f"SELECT last_value - (NOT is_called)::int FROM {sequence}").scalar_one())
+
+    def set_last_id(self, connection: Connection, table: Table, last: int) -> None:
+        if last:
+            connection.execute(func.setval(_sequence_of(table), last).select())
+
+    def client(self) -> tuple[list[str], dict[str, str]]:
+        """The password stays out of the command line, which every user of the machine can read."""
+        from psycopg.conninfo import make_conninfo
+
+        options = self.engine.dialect.create_connect_args(self.engine.url)[1]
+        options.pop("context", None)  # For the driver alone.
+        secret = {"PGPASSWORD": options.pop("password")} if "password" in options else {}
+        options["options"] = f"{options.get('options', '')} -c search_path={SCHEMA}"
+        return ["psql", "--dbname", make_conninfo(**options)], secret
+
+
+def _sequence_of(table: Table) -> Function[str]:
+    return func.pg_get_serial_sequence(f"{SCHEMA}.{table.name}", "id")
+
 
 class _Notifications:
     def __init__(self, engine: Engine) -> None:
@@ -238,12 +324,17 @@ def may_exist(settings: Settings) -> bool:
 def for_settings(settings: Settings) -> Backend:
     if settings.database_url is None:
         return Sqlite(settings.state_folder / _FILE)
-    remedy = "DOWNWIND_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:////PATH"
-    url = parse_url(settings.database_url, remedy)
+    return for_url(settings.database_url, settings.home, "DOWNWIND_DATABASE_URL")
+
+
+def for_url(text: str, folder: Path, origin: str) -> Backend:
+    """A relative path is under `folder`."""
+    remedy = f"{origin} must look like postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:////PATH"
+    url = parse_url(text, remedy)
     if url.get_backend_name() in ("postgresql", "postgres"):
         return Postgres(url)
     if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
-        return Sqlite(settings.home / str(url.database))
+        return Sqlite(folder / str(url.database))
     raise StoreError(f"{remedy}, not {url.set(query={}).render_as_string(hide_password=True)}.")
 
 

@@ -6,7 +6,7 @@ from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 
 from downwind.core.errors import Refused
 from downwind.settings import SettingError, Settings
-from downwind.store.keys import kept_secret
+from downwind.store.keys import fernet_file, kept_secret
 
 
 class WrongKey(Refused):
@@ -16,7 +16,7 @@ class WrongKey(Refused):
 class Cipher:
     def __init__(self, settings: Settings) -> None:
         """The newest key encrypts. A key made here earlier still decrypts after the user sets their own."""
-        self.key_file = settings.state_folder / "fernet.key"
+        self.key_file = fernet_file(settings)
         self._set_keys = settings.fernet_key
         self._made_keys: list[str] = []
         self._current()

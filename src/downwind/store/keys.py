@@ -4,9 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import os
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
+
+from downwind.settings import Settings
+from downwind.store.files import drafting
+
+
+def fernet_file(settings: Settings) -> Path:
+    """Holds the key to Variables and Connections, unless the user sets one."""
+    return settings.state_folder / "fernet.key"
 
 
 def kept_secret(path: Path, make: Callable[[], str]) -> str:
@@ -20,18 +27,6 @@ def replace_secret(path: Path, text: str) -> None:
     _publish(path, text, os.replace)
 
 
-def _publish(path: Path, text: str, put_in_place: Callable[[str, Path], None]) -> None:
-    """Whenever the process or the power fails, the file is as it was or is whole."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent)
-    try:
-        with open(descriptor, "w") as file:
-            file.write(text + "\n")
-            file.flush()
-            os.fsync(descriptor)
-        put_in_place(draft, path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
-    os.fsync(folder)
-    os.close(folder)
+def _publish(path: Path, text: str, put_in_place: Callable[[Path, Path], None]) -> None:
+    with drafting(path, put_in_place) as draft:
+        draft.write_text(text + "\n")

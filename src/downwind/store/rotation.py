@@ -6,8 +6,9 @@ from cryptography.fernet import Fernet
 from sqlalchemy import select, update
 
 from downwind.store import imports
+from downwind.store.cipher import WrongKey
 from downwind.store.database import Database, Transaction
-from downwind.store.keys import replace_secret
+from downwind.store.keys import fernet_file, replace_secret
 from downwind.store.tables import connections, variables
 
 _ENCRYPTED = (
@@ -34,6 +35,17 @@ def rotate(database: Database) -> int:
         if new_key and key_file.read_text().split()[0] == new_key:  # Or another rotation has begun since.
             replace_secret(key_file, new_key)
     return sum(map(len, secrets))
+
+
+def can_read_all(tx: Transaction) -> bool:
+    """Whether the keys on hand open every secret. Asking makes no key."""
+    if not (tx.settings.fernet_key or fernet_file(tx.settings).exists()):
+        return not any(tx.execute(select(name).where(column.is_not(None))).first() for _, name, column in _ENCRYPTED)
+    try:
+        _read_all(tx)
+    except WrongKey:
+        return False
+    return True
 
 
 def _read_all(tx: Transaction) -> list[dict[str, str]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,8 +16,12 @@ from downwind.store.backends import Backend, Sqlite, StoreError
 if TYPE_CHECKING:
     from alembic.config import Config
 
+log = logging.getLogger(__name__)
+
 REVISION = "0002"
 """The newest migration. Revisions are numbers of four digits, so they sort."""
+
+MIGRATIONS = Path(__file__).with_name("migrations")
 
 _version = Table(  # As Alembic would make it.
     "schema_version",
@@ -26,27 +31,37 @@ _version = Table(  # As Alembic would make it.
 
 
 def prepare(backend: Backend, settings: Settings, *, migrate: bool) -> None:
-    with backend.engine.connect() as connection:
-        if _revision(backend, connection) == REVISION:
-            return
+    if revision_of(backend) == REVISION:
+        return
     if isinstance(backend, Sqlite):
         backend.set_up_journal()
-    with backend.writing() as connection:
-        backend.lock_schema(connection)
-        found = _revision(backend, connection)
+    with backend.altering() as connection:
+        found = _revision(backend, connection)  # Another process may have been first.
         if found is None:
             _create(connection, settings)
         elif found != REVISION and not migrate:
-            raise StoreError(f"The database at {backend.name} is from an older Downwind. Start Downwind to upgrade it.")
+            raise StoreError(
+                f"The database at {backend.name} is from an older Downwind. "
+                "Upgrade it with `downwind db migrate`, or by starting Downwind."
+            )
         elif found != REVISION:
+            connection.execute(select(tables.leadership.c.fence).with_for_update())  # Wait for the write under way.
+            if isinstance(backend, Sqlite):
+                _keep_copy(backend, found)
             upgrade(connection)
+
+
+def revision_of(backend: Backend) -> str | None:
+    """None if it has no tables."""
+    with backend.engine.connect() as connection:
+        return _revision(backend, connection)
 
 
 def alembic_config(connection: Connection) -> Config:
     from alembic.config import Config  # Slow to import, and needed only to migrate.
 
     config = Config(attributes={"connection": connection, "version_table": _version.name})
-    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     return config
 
 
@@ -63,6 +78,19 @@ def _revision(backend: Backend, connection: Connection) -> str | None:
     if found > REVISION:
         raise StoreError(f"The database at {backend.name} was written by a newer Downwind. Upgrade Downwind to use it.")
     return found
+
+
+def _keep_copy(backend: Sqlite, revision: str) -> None:
+    """The release that wrote the database can use this copy as it is."""
+    assert backend.path
+    path = backend.path.with_stem(f"{backend.path.stem}-format-{revision}")
+    try:
+        backend.copy_to(path)
+    except (OSError, backend.engine.dialect.loaded_dbapi.Error) as error:
+        raise StoreError(f"The database was not upgraded, as it could not be copied to {path} first: {error}") from None
+    log.warning(
+        "Upgrading the database from format %s to %s. A copy of it as it was is in %s.", revision, REVISION, path
+    )
 
 
 def _create(connection: Connection, settings: Settings) -> None:

@@ -90,21 +90,21 @@ def put(tx: Transaction, values: Mapping[Key, Mapping[str, Stored]]) -> None:
 
 def replace(tx: Transaction, owner: Key, key: str, value: Stored | None) -> None:
     files = tx.execute(_DELETE, key_values(owner) | {"of_key": key}).scalars()
-    _discard(tx, (name for name in files if value is None or name != value.file))
+    discard(tx, (name for name in files if value is None or name != value.file))
     if value:
         put(tx, {owner: {key: value}})
 
 
 def wipe(tx: Transaction, owners: Collection[Key]) -> None:
     for owner in owners:
-        _discard(tx, tx.execute(_WIPE, key_values(owner)).scalars())
+        discard(tx, tx.execute(_WIPE, key_values(owner)).scalars())
 
 
 def wipe_run(tx: Transaction, run: int) -> None:
-    _discard(tx, tx.execute(delete(xcoms).where(xcoms.c.run == run).returning(xcoms.c.file)).scalars())
+    discard(tx, tx.execute(delete(xcoms).where(xcoms.c.run == run).returning(xcoms.c.file)).scalars())
 
 
-def _discard(tx: Transaction, names: Iterable[str | None]) -> None:
+def discard(tx: Transaction, names: Iterable[str | None]) -> None:
     for name in names:
         if name and (path := file_of(tx.settings, name)):
             tx.after_commit.append(partial(path.unlink, missing_ok=True))

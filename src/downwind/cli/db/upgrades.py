@@ -1,4 +1,4 @@
-"""`downwind db`."""
+"""`downwind db check` and `db migrate`."""
 
 from __future__ import annotations
 
@@ -17,8 +17,7 @@ if TYPE_CHECKING:
     from downwind.cli.main import Commands
 
 
-def register(commands: Commands) -> None:
-    verbs = flags.group(commands, "db", "check and upgrade the database")
+def register(verbs: Commands) -> None:
     parser = flags.command(verbs, "check", check, "exit with 0 if the database can be used")
     parser.add_argument("--retry", type=flags.whole(0), default=0, metavar="N", help="try so many more times")
     parser.add_argument("--retry-delay", type=flags.whole(0), default=1, metavar="SECONDS", help="(default: 1)")
@@ -36,6 +35,7 @@ def register(commands: Commands) -> None:
         partial = ("-r --to-revision", "-n --to-version", "--from-revision", "--from-version", "-s --show-sql-only")
         flags.refuse(parser, "The database is always brought all the way up to date.", *partial)
         flags.tolerate(parser, "-m --use-migration-files", "--no-reserialize-dags")
+    flags.refuse_command(verbs, "To go back, restore the backup from before the upgrade.", "downgrade")
 
 
 def check(arguments: Namespace) -> None:

@@ -1,0 +1,149 @@
+"""Backups. One is a zip file that holds the rows as a SQLite database, and the files of spilled XComs."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+import msgspec
+from sqlalchemy.exc import DBAPIError
+
+from downwind import __version__
+from downwind.core.errors import Invalid
+from downwind.settings import Settings
+from downwind.store import schema, transfer, xcoms
+from downwind.store.backends import Sqlite
+from downwind.store.database import Database, Transaction
+from downwind.store.files import drafting
+
+_MANIFEST, _ROWS, _SPILLED = "manifest.json", "downwind.db", "xcom/"
+# What `zipfile` raises depends on which bytes were hit.
+_DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OSError, msgspec.DecodeError)
+
+
+class Manifest(msgspec.Struct):
+    revision: str
+    version: str
+    taken_at: datetime
+    spilled: list[str]
+    lost: list[str]
+    """The files of XComs that were missing when it was taken."""
+
+
+def write(database: Database, path: Path) -> Manifest:
+    """Back up one moment of a database that may be in use. No writer waits for this."""
+    with (
+        drafting(path) as draft,
+        ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
+        _scratch() as rows,
+    ):
+        backend = Sqlite(rows)
+        with closing(Database(database.settings, backend)) as copy:
+            backend.set_up_journal("DELETE")  # So that the one file holds all, once a commit has succeeded.
+            with _snapshot_with_files(database, archive) as (source, manifest), copy.write() as target:
+                transfer.replace(target, source)
+        archive.write(rows, _ROWS)
+        archive.writestr(_MANIFEST, msgspec.json.encode(manifest))
+    return manifest
+
+
+@contextmanager
+def _snapshot_with_files(database: Database, archive: ZipFile) -> Iterator[tuple[Transaction, Manifest]]:
+    """A file goes after its row. So a missing one calls for a later snapshot, and is lost only if that names it too."""
+    packed: set[str] = set()
+    missed: set[str] = set()
+    while True:
+        with database.read(snapshot=True) as tx:
+            named = transfer.spilled(tx)
+            packed |= {name for name in named - packed if _pack(archive, tx.settings, name)}
+            if (lost := named - packed) <= missed:
+                yield tx, Manifest(schema.REVISION, __version__, tx.now, sorted(named - lost), sorted(lost))
+                return
+            missed |= lost
+
+
+def _pack(archive: ZipFile, settings: Settings, name: str) -> bool:
+    try:
+        if path := xcoms.file_of(settings, name):
+            archive.write(path, _SPILLED + name)
+    except FileNotFoundError:
+        return False
+    return path is not None
+
+
+class Backup(NamedTuple):
+    manifest: Manifest
+    database: Database
+    """Its rows, upgraded to today's format."""
+    archive: ZipFile
+
+    def restore(self, target: Transaction) -> None:
+        """The files are in place before the rows that name them commit. A name is never used for two values."""
+        for name in self.manifest.spilled:
+            if path := xcoms.file_of(target.settings, name):
+                with drafting(path) as draft, draft.open("wb") as file, self.archive.open(_SPILLED + name) as packed:
+                    shutil.copyfileobj(packed, file)
+        with self.database.read(snapshot=True) as source:
+            overwrite(target, source)
+
+
+def overwrite(target: Transaction, source: Transaction) -> None:
+    """Give a home another past, and drop the files that belong to the one that it had."""
+    xcoms.discard(target, transfer.spilled(target) - transfer.spilled(source))
+    transfer.replace(target, source)
+    # With it, the next worker would pass for the one that these rows name, and vouch that their tasks never began.
+    (target.settings.state_folder / "worker.ledger").unlink(missing_ok=True)
+
+
+@contextmanager
+def opened(path: Path, settings: Settings) -> Iterator[Backup]:
+    """Every byte of it has been checked by the time that this yields."""
+    with path.open("rb") as file, _scratch() as rows:
+        try:
+            archive = ZipFile(file)
+            manifest = _checked(archive)
+        except _DAMAGE as error:
+            raise Invalid(f"{path} is damaged, or is no backup of Downwind's ({error}). Nothing was changed.") from None
+        if manifest.revision > schema.REVISION:
+            raise Invalid(f"{path} was made by a newer Downwind, {manifest.version}. Upgrade Downwind to restore it.")
+        archive.extract(_ROWS, rows.parent)
+        backend = Sqlite(rows)
+        if not _is_of_revision(backend, manifest.revision):
+            raise Invalid(f"{path} does not hold the database that its manifest tells of. Nothing was changed.")
+        if manifest.revision != schema.REVISION:
+            with backend.altering() as connection:
+                schema.upgrade(connection)
+        with closing(Database(settings, backend)) as database:
+            yield Backup(manifest, database, archive)
+
+
+def _checked(archive: ZipFile) -> Manifest:
+    for member in archive.infolist():  # `testzip` reads in larger pieces, and so passes some that cannot be extracted.
+        with archive.open(member) as packed, open(os.devnull, "wb") as nowhere:
+            shutil.copyfileobj(packed, nowhere)
+    manifest = msgspec.json.decode(archive.read(_MANIFEST), type=Manifest)
+    if absent := {_ROWS, *(_SPILLED + name for name in manifest.spilled)} - set(archive.namelist()):
+        raise BadZipFile(f"it lacks {min(absent)}")
+    return manifest
+
+
+def _is_of_revision(backend: Sqlite, revision: str) -> bool:
+    try:
+        return schema.revision_of(backend) == revision
+    except DBAPIError:
+        return False
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    """Not in the home, which with PostgreSQL may be on a network file system."""
+    with tempfile.TemporaryDirectory(prefix="downwind-") as folder:
+        yield Path(folder, _ROWS)

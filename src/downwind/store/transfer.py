@@ -1,0 +1,68 @@
+"""Giving one database the contents of another, of either kind. It covers whatever `tables` declares."""
+
+from __future__ import annotations
+
+from sqlalchemy import Column, MetaData, Table, Text, delete, func, insert, select, update
+from sqlalchemy.exc import DataError
+
+from downwind.store import tables
+from downwind.store.backends import StoreError
+from downwind.store.columns import Json
+from downwind.store.database import Transaction
+from downwind.store.tables import leadership, pools, xcoms
+
+_ROWS_AT_ONCE = 500
+_OWNERS_FIRST = [table for table in tables.metadata.sorted_tables if table is not leadership]
+
+
+def replace(target: Transaction, source: Transaction) -> None:
+    """`source` must be a snapshot."""
+    for table in reversed(_OWNERS_FIRST):
+        target.execute(delete(table))
+    for table in _OWNERS_FIRST:
+        _copy_rows(target, source, as_stored(table))
+        if table.dialect_options["sqlite"]["autoincrement"]:
+            # The ids of deleted rows stay used up.
+            last_id = max(tx.database.backend.last_id(tx.connection, table) for tx in (source, target))
+            target.database.backend.set_last_id(target.connection, table, last_id)
+    # Writers queue on this row, so it stays. Whoever led on either database is deposed.
+    theirs = source.execute(select(leadership)).one()
+    vacant = {column.name: None for column in leadership.c if column.nullable}
+    target.execute(
+        update(leadership).values(theirs._asdict() | vacant | {"fence": max(theirs.fence, target.fence) + 1})
+    )
+    target.database.graphs.clear()
+
+
+def holds_data(tx: Transaction) -> bool:
+    """Whether it has more than a new database does, which is one pool."""
+    return count(tx, pools) > 1 or any(
+        tx.execute(select(1).select_from(table).limit(1)).first() for table in _OWNERS_FIRST if table is not pools
+    )
+
+
+def count(tx: Transaction, table: Table) -> int:
+    return int(tx.execute(select(func.count()).select_from(table)).scalar_one())
+
+
+def spilled(tx: Transaction) -> set[str]:
+    """The names of the files that hold XComs."""
+    return set(tx.execute(select(xcoms.c.file).where(xcoms.c.file.is_not(None))).scalars())
+
+
+def as_stored(table: Table) -> Table:
+    """JSON travels as text, which is quicker, and cannot change it."""
+    columns = (Column(column.name, Text if isinstance(column.type, Json) else column.type) for column in table.c)
+    return Table(table.name, MetaData(), *columns)
+
+
+def _copy_rows(target: Transaction, source: Transaction, table: Table) -> None:
+    with source.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)) as rows:
+        for batch in rows.partitions(_ROWS_AT_ONCE):
+            try:
+                target.execute(insert(table), [row._asdict() for row in batch])
+            except DataError as error:  # SQLite takes values that PostgreSQL does not.
+                raise StoreError(
+                    f"A row of the table {table.name} does not fit into {target.database.backend.name}: {error.orig}. "
+                    "Nothing was changed. Correct or delete that row, and try again."
+                ) from None

@@ -1,0 +1,26 @@
+"""Looking at what a home keeps."""
+
+import contextlib
+import os
+
+from sqlalchemy import select
+
+from downwind.settings import Settings
+from downwind.store import tables, transfer
+from downwind.store.database import Database
+
+
+def opened(environ=os.environ):
+    return contextlib.closing(Database(Settings(dict(environ))))
+
+
+def contents(environ=os.environ):
+    """Every row and spilled file, but for the lease and for what `db` commands note of themselves."""
+    with opened(environ) as database, database.read() as tx:
+        found = {
+            table.name: tx.execute(select(transfer.as_stored(table)).order_by(*table.primary_key.columns.keys())).all()
+            for table in tables.metadata.sorted_tables
+            if table is not tables.leadership
+        }
+    found["audit_log"] = [row for row in found["audit_log"] if not row.event.startswith("cli_db_")]
+    return found | {"files": {path.name: path.read_bytes() for path in database.settings.xcom_folder.glob("*")}}
