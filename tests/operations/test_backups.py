@@ -2,6 +2,7 @@ import io
 import json
 import os
 import random
+import shutil
 import sqlite3
 import stat
 import threading
@@ -262,6 +263,7 @@ def test_copying_to_postgres(downwind, fill, postgres_url, monkeypatch):
 def test_shell_and_reset(downwind, fill, database_url):
     fill(database_url)
     said = downwind.apart("db", "shell", input="SELECT description FROM pools WHERE name = 'narrow';")
-    assert "One at a time" in said.out, said
+    has_client = shutil.which("psql" if database_url else "sqlite3")
+    assert "One at a time" in said.out if has_client else "not on PATH" in said.err, said
     downwind("db", "reset", "--yes")
     assert {name: len(rows) for name, rows in contents().items() if rows} == {"pools": 1}
