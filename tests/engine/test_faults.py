@@ -144,7 +144,16 @@ def test_a_dag_whose_runs_cannot_be_planned_is_paused_and_stops_no_other(new_eng
     assert (run.state, engine.get("/dags/damaged")["is_paused"]) == ("success", True)
 
 
-def test_an_executor_that_is_not_there_is_pointed_out(new_engine):
+def test_an_executor_that_downwind_lacks_is_refused(new_engine):
     engine = new_engine()
-    engine.env["AIRFLOW__CORE__EXECUTOR"] = "CeleryExecutor"
-    assert "executor is CeleryExecutor, which Downwind lacks" in engine.start().output
+    engine.env["AIRFLOW__CORE__EXECUTOR"] = "LocalExecutor,airflow.providers.edge3.executors.EdgeExecutor"
+    done = engine.cli("scheduler")
+    assert done.returncode and "names EdgeExecutor, which Downwind lacks" in done.stderr
+
+
+def test_standalone_keeps_off_the_cluster_of_an_airflow_home(new_engine):
+    engine = new_engine()
+    (engine.home / "airflow.cfg").write_text("[core]\nexecutor = CeleryExecutor\n")
+    assert "Every task runs on this machine" in engine.start().output
+    source = "from airflow.sdk import dag, task; dag(lambda: task(int, task_id='t', executor='Any')(), dag_id='d')()"
+    assert engine.play("d", source).state == "success"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Raw
@@ -9,12 +11,15 @@ from msgspec import Raw
 from downwind.actions import human_input, lookup, reruns, state_stores
 from downwind.actions.runs import Trigger, manual_run, occupant, trigger
 from downwind.core import asks, wire
-from downwind.core.errors import Conflict, Invalid, NotFound
+from downwind.core.errors import Conflict, Invalid, NotFound, Refused
 from downwind.core.journal import Key, launch_prefix
+from downwind.core.messages import Reply, Request
 from downwind.core.names import check_xcom_key
 from downwind.core.records import RunRecord, VariableRecord
 from downwind.store import assets, connections, dags, instances, receipts, runs, variables, xcoms
-from downwind.store.database import Transaction
+from downwind.store.database import Transaction, is_outage
+
+log = logging.getLogger(__name__)
 
 Write = (
     asks.SetVariable
@@ -26,6 +31,19 @@ Write = (
     | asks.SetState
     | asks.DeleteState
 )
+
+
+def reply(request: Request, answer: Callable[[], object]) -> Reply:
+    """Only an outage is raised. A request that fails for any other reason would do so each time it was sent."""
+    try:
+        return Reply(request.id, wire.raw(answer()))
+    except Refused as refusal:
+        return Reply.refusing(request.id, refusal)
+    except Exception as error:
+        if is_outage(error):
+            raise
+        log.exception("A %s could not be answered.", type(request.body).__name__)
+        return Reply.refusing(request.id, Refused(f"{type(error).__name__}: {getattr(error, 'orig', error)}"))
 
 
 def read(tx: Transaction, ask: asks.Ask[Any]) -> object:

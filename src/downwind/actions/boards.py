@@ -23,6 +23,7 @@ def load(tx: Transaction, new_id: Callable[[], str] = str) -> Board:
     board = Board(
         parallelism=settings.parallelism, retry_cap=timedelta(seconds=settings.max_retry_delay), new_id=new_id
     )
+    board.executors = settings.executors
     board.admission.set_pools(pools.every(tx))
     for dag in dags.every(tx):
         describe_dag(board, dag)

@@ -160,6 +160,8 @@ def _detailed(tx: Transaction, run: Run, trail: Trail) -> Reason | None:
     task = run.graph.tasks.get(root.task_id)
     if reason is None or task is None:
         return reason
+    if root.state is TaskState.QUEUED:
+        return why.delay(tx, root) or reason
     if root.state is TaskState.UP_FOR_RETRY and root.error:
         cause = history.latest_cause(tx, *run.key(root)) or str(root.error)
         return replace(reason, text=reason.text.replace("failed", f"failed ({_first_line(cause)})", 1))

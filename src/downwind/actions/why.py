@@ -9,8 +9,8 @@ from downwind.core.board import Board
 from downwind.core.errors import NotFound
 from downwind.core.reasons import Reason
 from downwind.core.records import Instance, RunRecord
-from downwind.core.states import FINISHED, LAUNCHED, RunState
-from downwind.store import backfills, dags, instances, leadership
+from downwind.core.states import FINISHED, RunState, TaskState
+from downwind.store import backfills, dags, instances, leadership, leases
 from downwind.store.database import Transaction
 
 
@@ -18,13 +18,20 @@ def task_reasons(tx: Transaction, dag_id: str, run_id: str, task_id: str, map_in
     """Empty for a task that is running or has ended."""
     record = lookup.run(tx, dag_id, run_id)
     (instance,) = chosen(tx, record, task_id, map_index)
-    if instance.state in FINISHED or instance.state in LAUNCHED:
+    if instance.state in FINISHED or instance.state in (TaskState.RUNNING, TaskState.RESTARTING):
         return []
     board = boards.load(tx)
     run = board.runs.get(record.id)
     own = run and run.instances[task_id].get(map_index)
     reason = board.reason(run, own) if run and own else run_reason(tx, board, record)
-    return list(filter(None, [reason, outage(tx)]))
+    return list(filter(None, [delay(tx, instance) or reason, outage(tx)]))
+
+
+def delay(tx: Transaction, instance: Instance) -> Reason | None:
+    """What the executor of a queued task says holds it up."""
+    launch_id = instance.launch_id if instance.state is TaskState.QUEUED else None
+    lease = leases.find(tx, [launch_id]).get(launch_id) if launch_id else None
+    return reasons.lasting("Queued", *lease.delay) if lease and lease.delay else None
 
 
 def chosen(tx: Transaction, record: RunRecord, task_id: str, map_index: int | None) -> list[Instance]:

@@ -6,9 +6,9 @@ import asyncio
 import logging
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cached_property, partial
 from http import HTTPStatus
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -26,6 +26,9 @@ from downwind.core import wire
 from downwind.core.errors import Conflict, NotFound, Refused, Unusable
 from downwind.store.database import Database, is_outage
 
+if TYPE_CHECKING:
+    from downwind.api.execution import Execution
+
 log = logging.getLogger(__name__)
 
 _THREADS = 16
@@ -42,6 +45,7 @@ class App:
         # Where both fit, a word in an address wins over a parameter.
         ordered = sorted(OPERATIONS, key=lambda one: [step.startswith("{") for step in one.path.split("/")])
         routes = [Route(one.path, partial(self._serve, one), methods=[one.method], name=one.name) for one in ordered]
+        routes.append(Route("/execution/{call}", self._serve_worker, methods=["POST"]))
         self._router = Router(routes, redirect_slashes=False)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -65,6 +69,18 @@ class App:
             response = _refusal(operation.path, error, operation.invalid)
         response.headers.update(_ALWAYS)
         return response
+
+    @cached_property
+    def _execution(self) -> Execution:
+        from downwind.api.execution import Execution
+
+        return Execution(self._database)
+
+    async def _serve_worker(self, request: Request) -> Response:
+        try:
+            return await self._execution.serve(request)
+        except Exception as error:
+            return _refusal(request.url.path, error)
 
     async def _body(self, operation: Operation, request: Request) -> bytes:
         most = _LARGEST_FROM_A_STRANGER if operation.needs == ANYONE else self._database.settings.max_request_size

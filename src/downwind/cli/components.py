@@ -71,7 +71,7 @@ def service(commands: Commands, name: str, run: flags.Run, about: str) -> argpar
 
 def scheduler(arguments: argparse.Namespace) -> None:
     with running(arguments) as settings, Family() as family:
-        family.start_sharing(partial(standalone.open_database, settings), {"scheduler": _schedule})
+        family.start_sharing(partial(standalone.open_database, settings, to_schedule=True), {"scheduler": _schedule})
         if not arguments.no_worker:
             family.start("worker", lambda: _work_when_free(settings))
         family.keep_alive()

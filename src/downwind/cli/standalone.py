@@ -32,13 +32,16 @@ def register(commands: Commands) -> None:
 
 
 def run(_: argparse.Namespace) -> None:
+    is_kept_local = _keep_off_airflows_cluster()
     settings = Settings()
     settings.validate()
     logs.configure()
+    if is_kept_local:
+        log.warning("Every task runs on this machine. To use airflow.cfg's executor, set AIRFLOW__CORE__EXECUTOR too.")
     with _only_one(settings) as lock, listen(settings) as listener, Family(private=[lock]) as family:
         family.start("worker", lambda: become_worker(settings))  # First, so that it loads while we do.
         family.start_sharing(
-            partial(open_database, settings),
+            partial(open_database, settings, to_schedule=True),
             {"api": partial(serve_api, listener), "scheduler": partial(_serve_scheduler, listener)},
         )
         family.keep_alive()
@@ -47,6 +50,16 @@ def run(_: argparse.Namespace) -> None:
             "Stopping. Running tasks have %g s to finish; press Ctrl-C again to stop them now.", settings.stop_grace
         )
         family.stop("worker", again=signal.SIGTERM)  # While the scheduler is still there to record its results.
+
+
+def _keep_off_airflows_cluster() -> bool:
+    """A trial in an Airflow home should not send tasks to that installation's broker or Kubernetes."""
+    settings = Settings()
+    found = Settings.executors.find(settings.sources)
+    if not (found and found.in_airflow_cfg and settings.executors.remote):
+        return False
+    os.environ["AIRFLOW__CORE__EXECUTOR"] = "LocalExecutor"
+    return True
 
 
 @contextlib.contextmanager
@@ -81,12 +94,15 @@ def listen(settings: Settings) -> socket.socket:
     return listener
 
 
-def open_database(settings: Settings) -> Database:
+def open_database(settings: Settings, *, to_schedule: bool = False) -> Database:
     """What the scheduler and the API both need is loaded here, so that they share its memory."""
     gc.disable()
     import downwind.scheduler.service  # noqa: F401
+    from downwind.executors import fleet
     from downwind.store.database import Database
 
+    if to_schedule:
+        fleet.check(settings)
     database = Database(settings)
     if settings.fernet_key:
         _ = database.cipher  # A malformed key should stop us now, and not the first task that needs a secret.
@@ -130,6 +146,4 @@ def serve_api(listener: socket.socket, database: Database) -> None:
         sep="\n",
         flush=True,
     )
-    if settings.executor not in ("LocalExecutor", "SequentialExecutor"):
-        log.warning("[core] executor is %s, which Downwind lacks. Every task runs on this machine.", settings.executor)
     serve(database, listener, Gate)

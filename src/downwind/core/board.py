@@ -13,6 +13,7 @@ from downwind.core import flow, reasons, tries
 from downwind.core.admission import Admission
 from downwind.core.callback_waits import CallbackWaits
 from downwind.core.errands import TaskCallback
+from downwind.core.executors import LOCAL, Executors
 from downwind.core.graph import Graph
 from downwind.core.journal import Journal, Key, launch_prefix
 from downwind.core.messages import Launch, Order, Progress, StartTrigger, Stop, StopTrigger
@@ -34,6 +35,7 @@ class Board:
         self.admission = Admission(parallelism)
         self.callback_waits = CallbackWaits(self.admission)
         self.stragglers = Stragglers(self.admission)
+        self.executors = Executors()
         self.paths: dict[str, str] = {}
         """The file of each DAG."""
         self.runs: dict[int, Run] = {}
@@ -88,6 +90,11 @@ class Board:
 
     # Events.
 
+    def claim(self, launch_id: str, worker_id: str, at: datetime) -> None:
+        if place := self.launches.get(launch_id):
+            tries.claim(*place, worker_id, at)
+            self._catch_up(place[0])
+
     def note(self, launch_id: str, progress: Progress) -> None:
         if place := self.launches.get(launch_id):
             tries.note(*place, progress)
@@ -125,7 +132,7 @@ class Board:
                 self.stragglers.end(launch_id, self.runs)
         for launch_id in launches:
             if launch_id not in self.launches:
-                self._disown(launch_id, "its state was changed")
+                self.disown(launch_id, "its state was changed")
         self.orders += [self._start_trigger(*place) for wait, place in self.waits.items() if wait not in triggers]
 
     # Decisions.
@@ -164,7 +171,7 @@ class Board:
             if self.stragglers.hold_back(run, instance):
                 continue
             launch_id, task = launch_prefix(run.key(instance)) + self._new_id(), run.graph.tasks[instance.task_id]
-            tries.launch(run, instance, launch_id, worker_id, now)
+            tries.launch(run, instance, launch_id, worker_id if self.executor_of(run, instance) == LOCAL else None, now)
             run.moved.clear()
             self._observe(run, instance)
             feeds_mapping = task.task_id in run.graph.feeds_mapping
@@ -181,10 +188,15 @@ class Board:
                 )
             )
 
+    def executor_of(self, run: Run, instance: Instance) -> str:
+        return self.executors.choose(run.graph.tasks[instance.task_id].executor, instance.queue)
+
     def reason(self, run: Run, instance: Instance) -> Reason | None:
         """Why an instance of a running run is neither running nor finished."""
         if instance.state is TaskState.SCHEDULED:
             return reasons.straggler() if instance.straggler else self.admission.obstacle(run, instance)
+        if instance.state is TaskState.QUEUED and instance.queued_at:
+            return reasons.queued(instance.queue, instance.queued_at)
         if instance.state is TaskState.NONE and instance.task_id in run.graph.tasks:
             verdict = flow.verdict_on(run, instance)
             return verdict.reason() if isinstance(verdict, Wait) else self.admission.closed.get(run.record.dag_id)
@@ -250,12 +262,12 @@ class Board:
         launch_id = self._ids.pop(instance, "")
         if launch_id in self.launches and self.launches[launch_id][1] is instance:
             del self.launches[launch_id]
-            self._disown(launch_id, why)
+            self.disown(launch_id, why)
         if launch_id in self.waits and self.waits[launch_id][1] is instance:
             del self.waits[launch_id]
             self.orders.append(StopTrigger(launch_id, by_user=instance.state is not TaskState.SCHEDULED))
 
-    def _disown(self, launch_id: str, why: str) -> None:
+    def disown(self, launch_id: str, why: str) -> None:
         self.orders.append(Stop(launch_id, why))
         self.stragglers.add(launch_id)
 

@@ -12,7 +12,7 @@ from downwind.core.reasons import Reason
 from downwind.core.records import Instance
 from downwind.core.run import Run
 from downwind.core.spec import TaskSpec, TriggerRule
-from downwind.core.states import FAILURES, FINISHED, LAUNCHED, TaskState
+from downwind.core.states import FAILURES, FINISHED, TaskState
 from downwind.core.verdicts import Become
 
 # Under these a task is skipped because of what ran above it, and not because of what did not.
@@ -42,7 +42,7 @@ def of_wait(board: Board, run: Run, starts: Iterable[Instance]) -> Trail | None:
 def own_reason(board: Board, run: Run, instance: Instance) -> Reason | None:
     if instance.state is TaskState.RESTARTING:
         return reasons.restarting()
-    if instance.state in LAUNCHED and instance.start_date:
+    if instance.state is TaskState.RUNNING and instance.start_date:
         task = run.graph.tasks.get(instance.task_id)
         return reasons.running(instance.start_date, is_sensor=bool(task and task.is_sensor))
     return board.reason(run, instance)

@@ -7,6 +7,7 @@ A worker opens with `Hello`. All else that it says is a `Request`, which it hold
 from __future__ import annotations
 
 from datetime import datetime, timedelta
+from pathlib import PurePosixPath
 from typing import Any, Literal
 
 from msgspec import Raw, Struct
@@ -15,6 +16,7 @@ from downwind.core.asks import AnyAsk
 from downwind.core.assets import TriggerSpec
 from downwind.core.errands import Job
 from downwind.core.errors import Conflict, Invalid, NotFound, Refused
+from downwind.core.names import log_path
 from downwind.core.outcomes import Outcome, TriggerOutcome
 from downwind.core.records import Error, Instance, RunRecord, Usage
 from downwind.core.spec import DagSpec
@@ -39,6 +41,12 @@ class Launch(_Message):
     timeout: timedelta | None = None
     feeds_mapping: bool = False
     run_as_user: str | None = None
+
+    @property
+    def log(self) -> PurePosixPath:
+        """Under the logs folder."""
+        run, instance = self.run, self.instance
+        return log_path(run.dag_id, run.run_id, instance.task_id, instance.map_index, instance.try_number)
 
 
 class Stop(_Message):
@@ -81,6 +89,14 @@ class Reparse(_Message):
     paths: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()
     connections: tuple[str, ...] = ()
+
+
+class Pulse(_Message):
+    """The scheduler still leads. It is sent at each renewal while another stands by, and once more when none does."""
+
+    token: str | None = None
+    """With this the worker speaks for its launches through an API server, should that other take over."""
+    timeout: float = 0
 
 
 _REFUSALS = {kind.__name__: kind for kind in (Refused, NotFound, Conflict, Invalid)}
@@ -130,6 +146,8 @@ class Ended(_Message):
     outcome: Outcome
     at: datetime
     progress: Progress | None = None
+    waits: bool = False
+    """Its process is there to run those callbacks."""
 
 
 class ErrandDone(_Message):
@@ -173,5 +191,5 @@ class Request(_Message):
     """The launch that speaks, if it is one."""
 
 
-Order = Launch | Stop | Errand | StartTrigger | StopTrigger | Reparse | Reply
+Order = Launch | Stop | Errand | StartTrigger | StopTrigger | Reparse | Pulse | Reply
 Report = Hello | Request

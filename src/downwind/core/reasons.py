@@ -154,6 +154,11 @@ def running(since: datetime, *, is_sensor: bool) -> Reason:
     return Reason("Running", f"{doing} since {moment(since)}.")
 
 
+def queued(queue: str, since: datetime) -> Reason:
+    text = f"It has waited since {moment(since)} for a worker to take it from the queue {queue!r}."
+    return Reason("Queued", text, "If that lasts, the workers are busy or cannot reach the API server.")
+
+
 def restarting() -> Reason:
     return Reason("Restarting", "It was cleared while it ran, and starts again once its process has stopped.")
 

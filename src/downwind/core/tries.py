@@ -49,16 +49,24 @@ def schedule(run: Run, instance: Instance, cause: str, now: datetime) -> None:
     run.move(instance, TaskState.SCHEDULED, cause, now)
 
 
-def launch(run: Run, instance: Instance, launch_id: str, worker_id: str, now: datetime) -> None:
+def launch(run: Run, instance: Instance, launch_id: str, worker_id: str | None, now: datetime) -> None:
+    """With no worker, it is queued until one claims it."""
     resumes = instance.deferral is not None
     if instance.try_number and not resumes:
         run.journal.wiped_xcoms.add(run.key(instance))
     if instance.queued_at is None:
         instance.try_number += 1
-        instance.start_date, instance.error = now, None
+        instance.start_date, instance.error = now if worker_id else None, None
     instance.queued_at, instance.end_date = now, None
     instance.launch_id, instance.worker_id, instance.version_id = launch_id, worker_id, run.graph.version_id
-    run.move(instance, TaskState.RUNNING, "it resumes" if resumes else "a slot was free", now)
+    state = TaskState.RUNNING if worker_id else TaskState.QUEUED
+    run.move(instance, state, "it resumes" if resumes else "a slot was free", now)
+
+
+def claim(run: Run, instance: Instance, worker_id: str, at: datetime) -> None:
+    if instance.state is TaskState.QUEUED:
+        instance.worker_id, instance.start_date = worker_id, instance.start_date or at
+        run.move(instance, TaskState.RUNNING, f"the worker {worker_id} claimed it", at)
 
 
 def time_left(run: Run, instance: Instance, now: datetime) -> timedelta | None:

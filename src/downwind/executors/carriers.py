@@ -25,6 +25,14 @@ class Parcel(NamedTuple):
     path: str
 
 
+class Forget(NamedTuple):
+    launch_id: str
+    failed: bool
+
+
+Delivery = Parcel | Forget
+
+
 class Delayed(NamedTuple):
     """Why no worker has claimed a launch yet, for `why`. It stands until the claim, or the next of these."""
 
@@ -51,6 +59,10 @@ class Carrier(Protocol):
 
     def __init__(self, settings: Settings, tell: Tell, open_launches: Collection[str]) -> None:
         """`open_launches` are those that earlier leaders gave to this executor, and that are not over."""
+
+    @staticmethod
+    def check(settings: Settings) -> None:
+        """Raise `Unusable` if a package or a setting is missing."""
 
     def send(self, parcel: Parcel) -> None:
         """Called again, ever more seldom, until the launch is claimed. Only the first claim succeeds."""

@@ -27,6 +27,8 @@ class Cache:
         """Changes that are committed, and not yet taken in."""
         self.reparses: list[Reparse] = []
         """Kept until there is a worker to tell."""
+        self.stirred_leases: set[str] = set()
+        """The launches whose leases have mail."""
         self.board = boards.load(tx, new_id=lambda: os.urandom(8).hex())
         self.orders = self.board.orders
         self.news = News(self.board, tx.now)
@@ -63,6 +65,7 @@ class Cache:
             if not (dag and dag.is_owned):
                 self.errands.give_up(tx, dag_id)
         self.planner.due.update(changed["review"])
+        self.stirred_leases.update(changed["lease"])
         if changed["file"] or changed["variable"] or changed["connection"]:
             self.reparses.append(Reparse(*map(tuple, (changed["file"], changed["variable"], changed["connection"]))))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -13,7 +12,6 @@ from downwind.core import wire
 from downwind.core.asks import Ask, AwaitNews
 from downwind.core.assets import AssetRef, AssetUpdate
 from downwind.core.errands import TaskCallback
-from downwind.core.errors import Refused
 from downwind.core.messages import (
     Ended,
     ErrandDone,
@@ -32,7 +30,7 @@ from downwind.core.states import TaskState
 from downwind.core.vetting import is_moment, sound_outcome, sound_progress
 from downwind.scheduler.cache import Cache
 from downwind.store import dags
-from downwind.store.database import Database, Transaction, is_outage
+from downwind.store.database import Database, Transaction
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +46,7 @@ def answer_at_once(database: Database, report: Report) -> Reply | None:
     ):
         return None
     with database.read() as tx:
-        return _reply(report, partial(answers.read, tx, report.body))
+        return answers.reply(report, partial(answers.read, tx, report.body))
 
 
 class Intake:
@@ -67,7 +65,7 @@ class Intake:
             return False
         if not isinstance(report.body, answers.Write | Parsed | Listed | ErrandDone):
             return False
-        reply = _reply(report, partial(self._write, tx, report))
+        reply = answers.reply(report, partial(self._write, tx, report))
         if reply.refusal and isinstance(report.body, Parsed):
             error = f"Its DAGs cannot be stored: {reply.refusal[1]}"
             dag_files.record_parse(tx, Parsed(report.body.path, "", error=error))
@@ -88,7 +86,7 @@ class Intake:
         if isinstance(body, Progress):
             cache.board.note(launch_id, sound_progress(body))
         elif isinstance(body, Ended):
-            self._end_launch(tx, launch_id, body)
+            self.end_launch(tx, launch_id, body)
             self.replies_to_ends[launch_id] = reply
         elif isinstance(body, TriggerEnded) and body.watched:
             _hear_watcher(tx, AssetRef(*body.watched), body)
@@ -104,12 +102,12 @@ class Intake:
                 case Listed() as listed:
                     dag_files.record_listing(tx, listed)
                 case ErrandDone() as done:
-                    self._finish_errand(tx, done)
+                    self.finish_errand(tx, done)
                 case ask if isinstance(ask, answers.Write):
                     return answers.write(tx, ask, request.launch_id, receipt=f"{self.worker_id}:{request.id}")
         return None
 
-    def _finish_errand(self, tx: Transaction, done: ErrandDone) -> None:
+    def finish_errand(self, tx: Transaction, done: ErrandDone) -> None:
         errand = self._cache.errands.open.pop(done.id, None)
         if errand is None:
             return
@@ -130,7 +128,7 @@ class Intake:
         wanted = cache.board.waits.keys() | cache.watchers.running.keys()
         cache.orders += [StopTrigger(trigger) for trigger in hello.triggers if trigger not in wanted]
 
-    def _end_launch(self, tx: Transaction, launch_id: str, ended: Ended) -> None:
+    def end_launch(self, tx: Transaction, launch_id: str, ended: Ended) -> None:
         now, place = tx.now, self._cache.board.launches.get(launch_id)
         if ended.progress:
             self._cache.board.note(launch_id, sound_progress(ended.progress))
@@ -148,19 +146,6 @@ def _hear_watcher(tx: Transaction, asset: AssetRef, heard: TriggerEnded) -> None
         record_event(tx, AssetUpdate(asset, extra), receipt=heard.receipt or None)
     elif isinstance(heard.outcome, Failed):
         log.warning("A watcher of %s failed: %s", asset.name, heard.outcome.error)
-
-
-def _reply(request: Request, answer: Callable[[], object]) -> Reply:
-    """Only an outage may end a turn. A request that fails for any other reason would do so each time it was sent."""
-    try:
-        return Reply(request.id, wire.raw(answer()))
-    except Refused as refusal:
-        return Reply.refusing(request.id, refusal)
-    except Exception as error:
-        if is_outage(error):
-            raise
-        log.exception("A %s could not be answered.", type(request.body).__name__)
-        return Reply.refusing(request.id, Refused(f"{type(error).__name__}: {getattr(error, 'orig', error)}"))
 
 
 def _payload(event: str) -> object:

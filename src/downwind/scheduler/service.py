@@ -1,26 +1,25 @@
-"""The scheduler as a process: winning the lease, waiting for something to do, and starting over after an outage."""
+"""The scheduler as a process: waiting for something to do, and starting over after an outage."""
 
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import logging
 import selectors
 import signal
 import time
-from collections.abc import Iterator
 from datetime import UTC, datetime
-from pathlib import Path
 from secrets import token_hex
 
-from downwind.core.messages import Hello
+from downwind.core.messages import Hello, Pulse
+from downwind.core.remote import digest
+from downwind.executors.fleet import Fleet
 from downwind.executors.local import LocalExecutor
 from downwind.scheduler.alerts import alerting
+from downwind.scheduler.election import Candidate
 from downwind.scheduler.planner import Unplannable
 from downwind.scheduler.turns import Deposed, Scheduler
 from downwind.store import leadership
 from downwind.store.database import Database, Transaction, is_outage
-from downwind.store.keys import kept_secret
 
 log = logging.getLogger(__name__)
 
@@ -31,12 +30,12 @@ _RENEW_EVERY = leadership.TERM.total_seconds() / 3
 def serve(database: Database) -> None:
     """Lead, or stand by, until SIGTERM."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with _home_lock(database.settings.state_folder) as holder:
+    with contextlib.closing(Candidate(database)) as candidate:
         fence = None
         try:
             while True:
                 try:
-                    fence = _win_lease(database, holder)
+                    fence = candidate.win()
                     _lead_despite_faults(database, fence)
                 except Deposed:
                     log.warning("Another scheduler has taken over. Standing by.")
@@ -56,27 +55,6 @@ def serve(database: Database) -> None:
                     leadership.resign(tx)
 
 
-@contextlib.contextmanager
-def _home_lock(state_folder: Path) -> Iterator[str]:
-    """Yields the name that this home leads under. Holding the lock proves that all who led under it before are dead."""
-    holder = kept_secret(state_folder / "scheduler.id", lambda: token_hex(8))
-    with (state_folder / "scheduler.id").open() as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield holder
-
-
-def _win_lease(database: Database, holder: str) -> int:
-    said_so = False
-    while True:
-        with database.write() as tx:
-            if fence := leadership.seize(tx, holder):
-                return fence
-        if not said_so:
-            log.info("Another scheduler leads on this database. Standing by.")
-        said_so = True
-        time.sleep(0.5)
-
-
 def _lead_despite_faults(database: Database, fence: int) -> None:
     try:
         _lead(database, fence)
@@ -92,13 +70,24 @@ def _lead(database: Database, fence: int) -> None:
         contextlib.closing(database.listen()) as bell,
         contextlib.closing(LocalExecutor(database.settings.worker_socket, selector)) as executor,
         alerting(database),
+        contextlib.ExitStack() as stack,
     ):
         selector.register(bell, selectors.EVENT_READ)
         scheduler = Scheduler(database, fence, use_schedules=database.settings.use_job_schedule)
-        renew_at = 0.0
+        leases = scheduler.leases
+        fleet = stack.enter_context(
+            contextlib.closing(Fleet(database.settings, leases.tidings.append, leases.of_executor))
+        )
+        selector.register(fleet, selectors.EVENT_READ, lambda _: fleet.drain())
+        renew_at, token = 0.0, token_hex(24)
+        pulse: Pulse | None = None
 
         def renew(tx: Transaction) -> None:
-            leadership.renew(tx, has_worker=executor.is_connected)
+            nonlocal pulse
+            if leadership.renew(tx, has_worker=executor.is_connected, worker_key=digest(token)):
+                pulse = Pulse(token, database.settings.heartbeat_timeout)
+            elif pulse:
+                pulse = Pulse()
 
         def idle_time() -> float:
             due = scheduler.next_due()
@@ -120,3 +109,5 @@ def _lead(database: Database, fence: int) -> None:
                     renew_at = time.monotonic() + _RENEW_EVERY
                 scheduler.has_worker = executor.is_connected
                 executor.send(scheduler.turn(reports, renew if renewing else None))
+                executor.send([pulse] if renewing and pulse else [])
+                fleet.deliver(leases.take_deliveries())

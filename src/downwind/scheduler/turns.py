@@ -10,11 +10,12 @@ from downwind.actions import alerts, deadlines
 from downwind.actions.assets import record_event
 from downwind.core import wire
 from downwind.core.journal import Journal
-from downwind.core.messages import Order, Reply, Report
+from downwind.core.messages import Hello, Order, Reply, Report
 from downwind.core.run import Run
 from downwind.core.states import RunState
 from downwind.scheduler.cache import Cache
 from downwind.scheduler.intake import Intake, answer_at_once
+from downwind.scheduler.leases import Leases
 from downwind.store import errands, runs
 from downwind.store.database import Database, Transaction
 
@@ -35,8 +36,9 @@ class Scheduler:
         """Without one, ready tasks stay scheduled."""
         with database.write() as tx:
             self._cache = Cache(tx, use_schedules=use_schedules)
+            self._intake = Intake(self._cache)
+            self.leases = Leases(tx, self._cache, self._intake)
         self.board = self._cache.board
-        self._intake = Intake(self._cache)
         self._failed_runs: list[Run] = []
 
     def next_due(self) -> datetime | None:
@@ -45,7 +47,7 @@ class Scheduler:
         if cache.backlog or cache.planner.due or self.board.is_unsettled:
             return self.database.clock()
         times = (self.board.next_due, cache.planner.next_due, cache.news.next_due, self._intake.rest_until)
-        return min(filter(None, (*times, cache.deadlines.next_due)), default=None)
+        return min(filter(None, (*times, cache.deadlines.next_due, self.leases.next_due)), default=None)
 
     def answer_reads(self, reports: Iterable[Report]) -> tuple[list[Order], list[Report]]:
         """Answer what needs no commit, and return the rest for a turn."""
@@ -65,11 +67,13 @@ class Scheduler:
                 raise Deposed
             events = [report for report in reports if not intake.write_through(tx, report)]
             cache.catch_up(tx)
+            self.leases.hear(tx)
             for event in events:
-                intake.apply(tx, event)
+                intake.apply(tx, self.leases.greet(tx, event) if isinstance(event, Hello) else event)
             self._advance(tx)
             self._dispatch(tx)
             cache.deadlines.judge_due(tx)
+            self.leases.finish(tx)
             if also:
                 also(tx)
             cache.backlog += tx.take_changes()
@@ -102,6 +106,7 @@ class Scheduler:
         while True:
             if intake.worker_id and self.has_worker and not intake.rest_until:
                 self.board.dispatch(intake.worker_id, tx.now)
+            self.leases.route(tx)
             self._store(tx)
             if not self._cache.news.wake_sensors(tx.now):
                 return
@@ -136,4 +141,4 @@ class Scheduler:
         if self._intake.worker_id and self.has_worker:
             orders += cache.reparses
             cache.reparses.clear()
-        return orders
+        return self.leases.without_lent(orders)

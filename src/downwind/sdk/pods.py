@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from downwind.core import pods, wire
+from downwind.core.executors import KUBERNETES
 from downwind.core.pods import Manifest, PodPlan
 from downwind.sdk import policies
 from downwind.sdk.config import settings
@@ -42,7 +43,7 @@ _OLD_SPEC = {
 
 def hooks() -> list[Callable[..., Any]]:
     """Where no pod is ours to make, the hook is for `KubernetesPodOperator` alone."""
-    return policies.hooks("pod_mutation_hook") if "KubernetesExecutor" in str(settings().executor) else []
+    return policies.hooks("pod_mutation_hook") if KUBERNETES in settings().executors.names else []
 
 
 def plan_of(task: AbstractOperator, hooks: Sequence[Callable[..., Any]]) -> PodPlan | None:

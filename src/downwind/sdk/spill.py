@@ -25,7 +25,9 @@ def store(text: str, *, to_objects: bool = True) -> Stored:
     if len(text) <= (LARGEST_INLINE if threshold < 0 else min(threshold, LARGEST_INLINE)):
         return Stored(text)
     name = f"{os.urandom(16).hex()}.json"
-    return _to_object(root, name, text) if root else _to_file(name, text)
+    if root:
+        return _to_object(root, name, text)
+    return _to_file(name, text) if settings().spills_xcoms else Stored(text)
 
 
 def load(stored: Stored) -> str:
@@ -61,8 +63,8 @@ def _from_file(name: str) -> str:
         return (settings().xcom_folder / name).read_text("utf-8")
     except FileNotFoundError as error:
         error.add_note(
-            "A large XCom was kept in this file. Clear the task that pushed it. If tasks run on several machines, "
-            "set [common.io] xcom_objectstorage_path."
+            "A large XCom was kept in this file. Clear the task that pushed it. If schedulers run on several machines, "
+            "set DOWNWIND_SPILL_XCOMS=False."
         )
         raise
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from downwind.core.addresses import Address
+from downwind.core.executors import Executors
 from downwind.settings.bundles import ONE_FOLDER, GitBundle, LocalBundle, bundles
 from downwind.settings.destinations import destinations
 from downwind.settings.kinds import (
@@ -46,6 +47,18 @@ _AIRFLOW_SECRETS = (
 
 def _path(text: str) -> Path:
     return Path(text).expanduser().absolute()
+
+
+def _urls(text: str) -> tuple[str, ...]:
+    if not all(url.startswith(("http://", "https://")) for url in words(text)):
+        raise ValueError("write an address such as http://HOST:8080/execution/")
+    return words(text)
+
+
+def _timeout(text: str) -> float:
+    if seconds(text) < 1:
+        raise ValueError("write 1 or more")
+    return seconds(text)
 
 
 def _pairs(text: str) -> list[tuple[str, str]]:
@@ -105,6 +118,8 @@ class Settings:
         "The least seconds between two messages to a destination. Alerts that arise meanwhile are sent as one.")
     alert_after = Setting("downwind/alert_after", seconds, "900",
         "Seconds before a run that takes far longer than usual raises an alert. 0 is never.")
+    spill_xcoms = Setting("downwind/spill_xcoms", optional(flag), "",
+        "Whether XComs over 64 KB are kept in files and not in the database. Unset, only under `LocalExecutor` alone.")
     xcom_folder = Setting("downwind/xcom_folder", _path, "{home}/.downwind/xcom", "Where XComs over 64 KB are kept.")
     max_xcom_size = Setting("downwind/max_xcom_size", count, "268435456", "The most bytes of JSON in one XCom.")
     max_tasks_per_dag = Setting("downwind/max_tasks_per_dag", count, "50000",
@@ -116,8 +131,11 @@ class Settings:
         "Keys that encrypt Connections and Variables, newest first. Unset, one is made under `.downwind/`.",
         secret=True)
     default_timezone = Setting("core/default_timezone", str, "utc", "The zone of dates that name none.")
-    executor = Setting("core/executor", str, "LocalExecutor",
-        "Tasks run on this machine whatever it says. The start-up message points out any other executor.")
+    executors = Setting("core/executor", Executors.parse, "LocalExecutor",
+        "`LocalExecutor`, `CeleryExecutor` or `KubernetesExecutor`, or several between commas, the default first.")
+    execution_urls = Setting("core/execution_api_server_url", _urls, "",
+        "Where workers on other machines reach the API server. They try several in turn. Unset, `execution/` under "
+        "the base URL.")
     parallelism = Setting("core/parallelism", count, "32", "Tasks that may run at once. 0 is no limit.")
     default_pool_slots = Setting("core/default_pool_task_slot_count", count, "128",
         "Slots that `default_pool` has when it is first made.")
@@ -166,6 +184,9 @@ class Settings:
         "A task's default `ignore_first_depends_on_past`. Unset, True in generation 2 and False in 3.")
     use_job_schedule = Setting("scheduler/use_job_schedule", flag, "True",
         "Whether schedules make runs. If not, runs start only when triggered.")
+    heartbeat_timeout = Setting("scheduler/task_instance_heartbeat_timeout", _timeout, "28",
+        "Seconds of silence after which a task on another machine is lost. A worker that is cut off stops its tasks "
+        "after 70% of them.", airflow_cfg=False)
     run_id_pattern = Setting("scheduler/allowed_run_id_pattern", pattern, "^[A-Za-z0-9_.~:+-]+$",
         "What the id that a user gives a run must match.")
     reparse_interval = Setting("dag_processor/min_file_process_interval", seconds, "30",
@@ -371,6 +392,14 @@ class Settings:
     def base_url(self) -> str:
         host = "localhost" if self.host in ("127.0.0.1", "0.0.0.0", "::", "::1") else self.host
         return (self.public_url or f"http://{host}:{self.port}").rstrip("/")
+
+    @property
+    def execution_servers(self) -> tuple[str, ...]:
+        return self.execution_urls or (f"{self.base_url}/execution/",)
+
+    @property
+    def spills_xcoms(self) -> bool:
+        return not self.executors.remote if self.spill_xcoms is None else self.spill_xcoms
 
     @property
     def default_generation(self) -> Literal[2, 3]:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from downwind.store.cipher import Cipher
 
 Rows: TypeAlias = "CursorResult[*tuple[Any, ...]]"
-ChangeKind = Literal["dag", "run", "review", "pools", "errands", "deadlines", "variable", "connection", "file"]
+ChangeKind = Literal["dag", "run", "lease", "review", "pools", "errands", "deadlines", "variable", "connection", "file"]
 
 _LOCK = select(tables.leadership.c.fence, tables.leadership.c.has_changes).with_for_update()
 
@@ -131,6 +131,12 @@ class Database:
             transaction._announce()
         for action in transaction.after_commit:
             action()
+
+    @contextmanager
+    def aside(self) -> Iterator[Transaction]:
+        """For a write that nothing else depends on. On PostgreSQL it does not wait its turn."""
+        with self.backend.writing() as connection:
+            yield Transaction(self, connection)
 
     def listen(self) -> Listener:
         return self.backend.listen()

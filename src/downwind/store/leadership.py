@@ -5,12 +5,15 @@ from __future__ import annotations
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import select, update
+from sqlalchemy import case, select, update
 
+from downwind.store.backends import SCHEMA, Postgres
 from downwind.store.database import Transaction
 from downwind.store.tables import leadership
 
 TERM = timedelta(seconds=9)
+
+_UNLOCKED = select(leadership.c.fence).with_for_update(skip_locked=True)
 
 
 class Lease(NamedTuple):
@@ -35,8 +38,35 @@ def seize(tx: Transaction, holder: str) -> int | None:
     return tx.fence + 1
 
 
-def renew(tx: Transaction, *, has_worker: bool) -> None:
-    tx.execute(update(leadership).values(renewed_at=tx.now, **({"worker_seen_at": tx.now} if has_worker else {})))
+def renew(tx: Transaction, *, has_worker: bool, worker_key: str | None = None) -> bool:
+    """Returns whether another scheduler stands by. While one does, the key is left for it."""
+    is_watched = leadership.c.standby_seen_at > tx.now - TERM
+    values = {"renewed_at": tx.now, "worker_key": case((is_watched, worker_key))}
+    values |= {"worker_seen_at": tx.now} if has_worker else {}
+    return tx.execute(update(leadership).values(values).returning(leadership.c.worker_key)).scalar() is not None
+
+
+def worker_key(tx: Transaction) -> str | None:
+    return tx.execute(select(leadership.c.worker_key)).scalar()
+
+
+def stand_by(tx: Transaction) -> bool:
+    """Let the leader know, unless that would mean waiting for a writer."""
+    return (
+        tx.execute(update(leadership).where(leadership.c.fence.in_(_UNLOCKED)).values(standby_seen_at=tx.now)).rowcount
+        > 0
+    )
+
+
+def evict_stalled_writer(tx: Transaction) -> None:
+    """End the transaction of a process that froze, or lost its machine, while it held up all other writers."""
+    if isinstance(tx.database.backend, Postgres):
+        tx.connection.exec_driver_sql(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN pg_locks USING (pid) "
+            f"WHERE datname = current_database() AND relation = '{SCHEMA}.leadership'::regclass "
+            "AND mode = 'RowShareLock' AND granted AND usename = current_user "
+            "AND state = 'idle in transaction' AND state_change < now() - interval '5 seconds'"
+        )
 
 
 def resign(tx: Transaction) -> None:

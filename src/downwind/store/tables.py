@@ -10,7 +10,9 @@ from downwind.core.alerts import Alert
 from downwind.core.deadlines import DeadlineSpec
 from downwind.core.errands import Job
 from downwind.core.human_input import Answer, Question
+from downwind.core.messages import Errand
 from downwind.core.partitions.keys import Target
+from downwind.core.remote import Grant
 from downwind.core.schedules import Interval, Partition
 from downwind.core.state_stores import Writer
 from downwind.store.columns import Id, Json, Moment, Name, Prose
@@ -79,6 +81,8 @@ leadership = _table(
     Column("renewed_at", Moment),
     Column("worker_seen_at", Moment),
     _needed("has_changes", Boolean),
+    Column("standby_seen_at", Moment),
+    Column("worker_key", Text),  # While there is a standby: the digest of the token of the leader's own worker.
     Column("logs_archived_to", Id),  # The last transition whose log, if it ended a try, is in object storage.
 )
 
@@ -248,6 +252,19 @@ errands = _table(
     _needed("job", Json(Job)),
     _needed("created_at", Moment),
     Column("answer", Text),
+)
+
+leases = _table(
+    "leases",  # A row for each launch that is away from the leading scheduler's own worker, while it lasts.
+    Column("launch_id", Name, primary_key=True),
+    _needed("executor", Text),
+    _needed("stage", Integer),
+    *(Column(name, Text) for name in ("ticket", "holder", "log", "stop")),
+    Column("grant", Json(Grant)),
+    Column("errand", Json(Errand)),
+    Column("delay", Json(tuple[str, str])),
+    _needed("beats", Id),
+    _needed("mail", Text),
 )
 
 deadlines = _table(

@@ -13,7 +13,7 @@ from downwind.api.app import App
 from downwind.store.database import Database
 from downwind.ui import sessions
 
-_OF_THE_API = {b"api", b"auth", b"metrics", b"openapi.json"}
+_OF_THE_API = {b"api", b"auth", b"execution", b"metrics", b"openapi.json"}
 
 
 class Gate:

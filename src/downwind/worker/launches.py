@@ -6,6 +6,7 @@ import signal
 import socket
 from collections.abc import Callable
 from datetime import UTC, datetime
+from typing import Protocol
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -15,9 +16,9 @@ from downwind.core.errands import TaskCallback
 from downwind.core.messages import Ended, Errand, Launch, Progress, Reply
 from downwind.core.outcomes import Failed, NotBegun, Outcome, Skipped
 from downwind.core.records import Error, Usage
-from downwind.worker.errands import CALLBACK_LIMIT, Errands
+from downwind.worker.errands import CALLBACK_LIMIT
 from downwind.worker.ledger import Ledger
-from downwind.worker.logs import LogFile
+from downwind.worker.logs import Log
 from downwind.worker.processes import Process
 from downwind.worker.protocol import Done, Finished, Notice, Question
 from downwind.worker.signals import describe_exit
@@ -30,13 +31,30 @@ TIMEOUT_MARGIN = 3
 """Seconds that a task has to notice its own timeout, and again to heed the SIGTERM that follows."""
 EXIT_LIMIT = 20
 """Seconds that a process has, after its task, for its threads and exit handlers."""
+LAST_GRACE = 3
+"""Seconds between SIGTERM and SIGKILL for the tasks that a shutdown interrupts."""
 
 _HOSTNAME = socket.gethostname()
 
 
+class Callbacks(Protocol):
+    """Who takes the errand that a launch's end makes due. See `Errands`."""
+
+    def add(self, errand: Errand) -> None: ...
+    def lend(self, errand: Errand) -> bool: ...
+    def hand_back(self, errand: Errand) -> None: ...
+    def finish(self, errand: Errand, *, error: Error | None) -> None: ...
+
+
 class Attempt(DagWork):
     def __init__(
-        self, site: Site, launch: Launch, errands: Errands, ledger: Ledger, closed: Callable[[Attempt], object]
+        self,
+        site: Site,
+        launch: Launch,
+        log: Log,
+        errands: Callbacks,
+        closed: Callable[[Attempt], object],
+        ledger: Ledger | None = None,
     ) -> None:
         user = launch.run_as_user or site.settings.default_impersonation
         super().__init__(site, launch.path, launch.run.dag_id, launch.instance.task_id, user)
@@ -45,7 +63,7 @@ class Attempt(DagWork):
         self._errands = errands
         self._ledger = ledger
         self._closed = closed
-        self._log = LogFile.of_try(site.settings.logs_folder, launch.run, launch.instance)
+        self._log = log
         self._progress: Progress | None = None
         self._verdict: Error | None = None
         """Why we are ending it, which outweighs what the task makes of that."""
@@ -56,7 +74,7 @@ class Attempt(DagWork):
         self._killer = site.loop.timer(self._kill)
 
     def begin(self, process: Process) -> None:
-        if not self._ledger.begin(self.launch.id, self._log._path):
+        if self._ledger and not self._ledger.begin(self.launch.id, self.site.settings.logs_folder / self.launch.log):
             self._kill()
             self.fail(Error("OSError", f"The worker cannot write to {self.site.settings.state_folder}."))
             return
@@ -149,13 +167,15 @@ class Attempt(DagWork):
         self._timeout.cancel()
         progress = self._take_progress() or Progress()
         progress.usage = usage
-        ended = Ended(outcome, datetime.now(UTC), progress)
-        self._ledger.end(self.launch.id, ended)
+        ended = Ended(outcome, datetime.now(UTC), progress, waits=self._waiter is not None)
+        if self._ledger:
+            self._ledger.end(self.launch.id, ended)
         self.site.link.request(ended, self.launch.id, self._on_recorded)
 
     def _on_recorded(self, reply: Reply) -> None:
         self.is_recorded = True
-        self._ledger.settle(self.launch.id)
+        if self._ledger:
+            self._ledger.settle(self.launch.id)
         errand: Errand | None = wire.decode(reply.value, Errand | None)
         if errand and self._waiter and isinstance(errand.job, TaskCallback) and self._errands.lend(errand):
             self._errand = errand

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import socket
 from collections.abc import Callable, Hashable
-from contextlib import chdir
+from contextlib import chdir, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from downwind.worker.streams import Stream
 Then = Callable[[Reply], object]
 
 _FIRST_RETRY, _SLOWEST_RETRY = 0.01, 0.2
+_LOOK_EVERY = 2
 
 
 class _Held(NamedTuple):
@@ -25,24 +26,14 @@ class _Held(NamedTuple):
     topic: Hashable
 
 
-class Link:
-    """Holds each request until its reply, and sends it again after each new `Hello`."""
+class Requests:
+    """Holds each request until its reply."""
 
-    def __init__(self, loop: Loop, address: Path, hello: Callable[[], Hello], obey: Callable[[Any], object]) -> None:
-        self._loop = loop
-        self._address = address
-        self._hello = hello
-        self._obey = obey
-        self._stream: Stream | None = None
+    def __init__(self, transmit: Callable[[Request], object]) -> None:
+        self._transmit = transmit
         self._held: dict[int, _Held] = {}
         self._latest: dict[Hashable, int] = {}
         self._ids = count(1 + int.from_bytes(os.urandom(6)))  # Apart from those of a predecessor with the same id.
-        self._pause = _FIRST_RETRY
-        self._retry = loop.timer(self.connect)
-
-    @property
-    def is_connected(self) -> bool:
-        return self._stream is not None
 
     @property
     def oldest_request(self) -> int | None:
@@ -58,13 +49,55 @@ class Link:
             self._held.pop(self._latest.get(topic, 0), None)
             self._latest[topic] = request.id
         self._held[request.id] = _Held(request, then, topic)
+        self._transmit(request)
+
+    def held(self) -> list[Request]:
+        return [held.request for held in self._held.values()]
+
+    def settle(self, reply: Reply) -> None:
+        if held := self._held.pop(reply.id, None):
+            self._latest.pop(held.topic, None)
+            if held.then:
+                held.then(reply)
+
+
+class Link(Requests):
+    """Sends what it holds again after each new `Hello`."""
+
+    def __init__(self, loop: Loop, address: Path, hello: Callable[[], Hello], obey: Callable[[Any], object]) -> None:
+        super().__init__(self._send)
+        self.detour: Callable[[Request], object] | None = None
+        """Is given each request too."""
+        self._loop = loop
+        self._address = address
+        self._hello = hello
+        self._obey = obey
+        self._stream: Stream | None = None
+        self._door: int | None = None
+        self._pause = _FIRST_RETRY
+        self._retry = loop.timer(self.connect)
+        self._look = loop.timer(self._check_door)
+
+    @property
+    def is_connected(self) -> bool:
+        return self._stream is not None
+
+    def hang_up(self) -> None:
+        if self._stream:
+            self._stream.close()
+            self._lost(self._stream)
+
+    def _send(self, request: Request) -> None:
         if self._stream:
             self._stream.send(request)
+        if self.detour:
+            self.detour(request)
 
     def connect(self) -> None:
         sock = socket.socket(socket.AF_UNIX)
         sock.setblocking(False)
         try:
+            self._door = self._address.stat().st_ino
             with chdir(self._address.parent):
                 sock.connect(os.fsencode(self._address.name))
         except OSError:
@@ -73,8 +106,16 @@ class Link:
             return
         self._stream = Stream(self._loop, sock, Order, self._receive, self._lost)
         self._stream.send(self._hello())
-        for held in self._held.values():
-            self._stream.send(held.request)
+        for request in self.held():
+            self._stream.send(request)
+        self._look.start(_LOOK_EVERY)
+
+    def _check_door(self) -> None:
+        """A scheduler that takes over from a frozen one in the same home makes a new socket."""
+        self._look.start(_LOOK_EVERY)
+        with suppress(OSError):
+            if self._address.stat().st_ino != self._door:
+                self.hang_up()
 
     def _connect_later(self) -> None:
         self._retry.start(self._pause)
@@ -86,9 +127,7 @@ class Link:
 
     def _receive(self, _: Stream, order: Order) -> None:
         self._pause = _FIRST_RETRY
-        if not isinstance(order, Reply):
+        if isinstance(order, Reply):
+            self.settle(order)
+        else:
             self._obey(order)
-        elif held := self._held.pop(order.id, None):
-            self._latest.pop(held.topic, None)
-            if held.then:
-                held.then(order)

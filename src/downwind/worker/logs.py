@@ -47,7 +47,23 @@ class MaskedLines:
             self.feed(b"\n")
 
 
-class LogFile:
+class Log:
+    def write(self, text: str) -> None:
+        self.append(text.encode(errors="backslashreplace"))
+
+    def note(self, level: str, message: str) -> None:
+        """A line from the supervisor itself."""
+        now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        Log.write(self, f"[{now}] {{worker}} {level} - {message}\n")
+
+    def append(self, data: bytes) -> None:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        pass
+
+
+class LogFile(Log):
     """Opened when first needed. A log that cannot be written is reported once, and stops no task."""
 
     def __init__(self, path: Path) -> None:
@@ -73,23 +89,18 @@ class LogFile:
             if self._is_cut and not was_cut:
                 self.note("WARNING", "The disk is nearly full, so output is dropped until it has room again.")
         if not self._is_cut:
-            self._append(text)
+            super().write(text)
 
-    def _append(self, text: str) -> None:
+    def append(self, data: bytes) -> None:
         try:
             if self._fd is None:
                 self._fd = open_log(settings(), self._path)
-            os.write(self._fd, text.encode(errors="backslashreplace"))
+            os.write(self._fd, data)
         except OSError as error:
             if not self._has_failed:
                 with suppress(OSError):
                     print(f"The log {self._path} cannot be written: {error.strerror}.", file=sys.stderr, flush=True)
             self._has_failed = True
-
-    def note(self, level: str, message: str) -> None:
-        """A line from the supervisor itself."""
-        now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-        self._append(f"[{now}] {{worker}} {level} - {message}\n")
 
     def close(self) -> None:
         if self._fd is not None:

@@ -8,22 +8,25 @@ import socket
 from collections import OrderedDict
 from functools import partial
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from downwind.core import wire
-from downwind.core.messages import Errand, Hello, Launch, Order, Reparse, Reply, StartTrigger, Stop, StopTrigger
+from downwind.core.messages import Errand, Hello, Launch, Order, Pulse, Reparse, Reply, StartTrigger, Stop, StopTrigger
 from downwind.settings import Settings
 from downwind.worker.catalog import Catalog
 from downwind.worker.errands import Errands
-from downwind.worker.launches import Attempt
+from downwind.worker.launches import LAST_GRACE, Attempt
 from downwind.worker.ledger import Ledger
 from downwind.worker.link import Link
+from downwind.worker.logs import LogFile
 from downwind.worker.loop import Loop
 from downwind.worker.triggers import Triggers
 from downwind.worker.work import Site
 
+if TYPE_CHECKING:
+    from downwind.worker.lifeline import Lifeline
+
 _REMEMBERED_LAUNCHES = 4096
-_LAST_GRACE = 3
-"""Seconds between SIGTERM and SIGKILL for the tasks that a shutdown interrupts."""
 _LAST_WORDS = 2
 """Seconds that a shutdown waits for the scheduler to take the last results."""
 _SHUTDOWN_POLL = 0.02
@@ -34,13 +37,14 @@ class Supervisor:
         loop = Loop()
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.on_signal(number, self._on_stop_signal)
-        link = Link(loop, settings.worker_socket, self._hello, self._obey)
+        self._link = link = Link(loop, settings.worker_socket, self._hello, self._obey)
         self._site = Site.build(settings, loop, link, settings.state_folder / "worker.lock")
         self._ledger = Ledger(settings.state_folder / "worker.ledger", f"{socket.gethostname()}-{os.urandom(6).hex()}")
         self._catalog = Catalog(self._site)
         self._errands = Errands(self._site)
         self._triggers = Triggers(self._site)
         self._attempts: dict[str, Attempt] = {}
+        self._lifeline: Lifeline | None = None
         self._seen: OrderedDict[str, None] = OrderedDict()
         self._is_stopping = False
         self._exit_at = float("inf")
@@ -54,7 +58,7 @@ class Supervisor:
             self._catalog.scan()
             if self._site.parents.may_fork:
                 self._site.parents.root()
-            self._site.link.connect()
+            self._link.connect()
             self._site.loop.run()
         finally:
             self._site.processes.kill_all()
@@ -82,11 +86,21 @@ class Supervisor:
                 self._triggers.stop(order)
             case Reparse():
                 self._catalog.reparse(order)
+            case Pulse():
+                self._on_pulse(order)
+
+    def _on_pulse(self, pulse: Pulse) -> None:
+        from downwind.worker.lifeline import Lifeline
+
+        self._lifeline = self._lifeline or Lifeline(self._site, self._link, self._attempts, self._triggers)
+        self._lifeline.on_pulse(pulse)
 
     def _launch(self, launch: Launch) -> None:
         if launch.id in self._attempts or launch.id in self._seen:
             return
-        attempt = self._attempts[launch.id] = Attempt(self._site, launch, self._errands, self._ledger, self._on_closed)
+        log = LogFile(self._site.settings.logs_folder / launch.log)
+        attempt = Attempt(self._site, launch, log, self._errands, self._on_closed, self._ledger)
+        self._attempts[launch.id] = attempt
         if self._is_stopping:
             attempt.withdraw()
         else:
@@ -94,6 +108,8 @@ class Supervisor:
 
     def _on_closed(self, attempt: Attempt) -> None:
         self._attempts.pop(attempt.launch.id, None)
+        if self._lifeline:
+            self._lifeline.close(attempt.launch.id)
         self._seen[attempt.launch.id] = None
         if len(self._seen) > _REMEMBERED_LAUNCHES:
             self._seen.popitem(last=False)
@@ -111,11 +127,11 @@ class Supervisor:
 
     def _interrupt_tasks(self) -> None:
         for attempt in list(self._attempts.values()):
-            attempt.stop("the worker is shutting down", _LAST_GRACE)
-        self._exit_at = min(self._exit_at, monotonic() + _LAST_GRACE + _LAST_WORDS)
+            attempt.stop("the worker is shutting down", LAST_GRACE)
+        self._exit_at = min(self._exit_at, monotonic() + LAST_GRACE + _LAST_WORDS)
 
     def _exit_if_done(self) -> None:
-        if not self._site.link.is_connected and all(attempt.is_over for attempt in self._attempts.values()):
+        if not self._link.is_connected and all(attempt.is_over for attempt in self._attempts.values()):
             self._exit_at = min(self._exit_at, monotonic() + _LAST_WORDS)
         if (self._attempts or self._errands.ids) and monotonic() < self._exit_at:
             self._exit_timer.start(_SHUTDOWN_POLL)

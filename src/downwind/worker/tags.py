@@ -50,10 +50,13 @@ class Tags:
         self._tags = count(self._prefix << _SERIAL_BITS)
 
     def _wait_for_lock(self, lock_file: Path, deadline: float) -> None:
-        while time.monotonic() < deadline:
+        while True:
             with suppress(BlockingIOError):
                 return fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if time.monotonic() >= deadline:
+                break
             time.sleep(0.02)
+        os.close(self._lock)
         raise WorkerRunning(f"Another worker holds {lock_file}. Stop it first, or use another home.")
 
     def new(self) -> int:

@@ -19,7 +19,7 @@ from downwind.core.messages import Reply
 from downwind.core.records import Error
 from downwind.settings import Settings
 from downwind.worker.footprint import Footprint
-from downwind.worker.link import Link
+from downwind.worker.link import Requests
 from downwind.worker.loop import Loop, Watchdog
 from downwind.worker.parents import Parents, RunParent
 from downwind.worker.processes import Owner, Process, Processes
@@ -41,13 +41,13 @@ class Site:
 
     settings: Settings
     loop: Loop
-    link: Link
+    link: Requests
     processes: Processes
     parents: Parents
 
     @classmethod
-    def build(cls, settings: Settings, loop: Loop, link: Link, lock_file: Path) -> Site:
-        processes = Processes(loop, Tags(lock_file))
+    def build(cls, settings: Settings, loop: Loop, link: Requests, lock_file: Path, patience: float = 5) -> Site:
+        processes = Processes(loop, Tags(lock_file, patience))
         may_fork = sys.platform == "linux" and not settings.fresh_interpreters
         return cls(settings, loop, link, processes, Parents(processes, settings.import_timeout, may_fork))
 

@@ -1,0 +1,62 @@
+"""Standing by until the lease of the leading scheduler is ours to take."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import logging
+import time
+from secrets import token_hex
+
+from downwind.store import leadership
+from downwind.store.database import Database
+from downwind.store.keys import kept_secret
+
+log = logging.getLogger(__name__)
+
+_POLL = 0.25
+
+
+class Candidate:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        path = database.settings.state_folder / "scheduler.id"
+        self._home = kept_secret(path, lambda: token_hex(8))
+        self._lock = path.open()
+        self._name = f"{self._home}+{token_hex(4)}"
+        self._remind_at = 0.0
+
+    def close(self) -> None:
+        self._lock.close()
+
+    def win(self) -> int:
+        """Returns the fencing number that we lead with."""
+        if not (fence := self._try()):
+            log.info("Another scheduler leads on this database. Standing by.")
+            while not (fence := self._try()):
+                time.sleep(_POLL)
+            log.info("This scheduler leads now.")
+        return fence
+
+    def _try(self) -> int | None:
+        database = self._database
+        # Whoever holds this lock goes by the home's name, and so knows that all who went by it before are dead.
+        with contextlib.suppress(BlockingIOError):
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            self._name = self._home
+        with database.read() as tx:
+            lease = leadership.get(tx)
+        if lease.holder != self._name and lease.is_held(tx.now):
+            if not str(lease.holder).startswith(self._home):  # In one home, we would share its worker.
+                self._remind()
+            return None
+        with database.aside() as tx:
+            leadership.evict_stalled_writer(tx)
+        with database.write() as tx:
+            return leadership.seize(tx, self._name)
+
+    def _remind(self) -> None:
+        if time.monotonic() >= self._remind_at:
+            with self._database.aside() as tx:
+                if leadership.stand_by(tx):
+                    self._remind_at = time.monotonic() + leadership.TERM.total_seconds() / 4
