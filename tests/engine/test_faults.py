@@ -155,5 +155,9 @@ def test_standalone_keeps_off_the_cluster_of_an_airflow_home(new_engine):
     engine = new_engine()
     (engine.home / "airflow.cfg").write_text("[core]\nexecutor = CeleryExecutor\n")
     assert "Every task runs on this machine" in engine.start().output
-    source = "from airflow.sdk import dag, task; dag(lambda: task(int, task_id='t', executor='Any')(), dag_id='d')()"
+    source = """
+        from airflow.sdk import DAG, task
+        with DAG("d"):
+            task(lambda: 1, task_id="t", executor="CeleryExecutor")()
+    """
     assert engine.play("d", source).state == "success"
