@@ -75,17 +75,23 @@ def _core(folder: Path) -> str:
 
 
 def write_stand_in(folder: Path) -> Path:
-    stem = f"apache_airflow-{STAND_IN_VERSION}"
-    files = {
-        "METADATA": f"Metadata-Version: 2.1\nName: apache-airflow\nVersion: {STAND_IN_VERSION}\n"
-        "Summary: Empty. Downwind serves Airflow's names, and this keeps installers from fetching the core.\n",
-        "WHEEL": "Wheel-Version: 1.0\nGenerator: downwind\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-    }
-    files["RECORD"] = "".join(f"{stem}.dist-info/{name},,\n" for name in (*files, "RECORD"))
+    facts = (
+        f"Metadata-Version: 2.1\nName: apache-airflow\nVersion: {STAND_IN_VERSION}\n"
+        "Summary: Empty. Downwind serves Airflow's names, and this keeps installers from fetching the core.\n"
+    )
+    return write_wheel(folder, f"apache_airflow-{STAND_IN_VERSION}", {"METADATA": facts}, {})
+
+
+def write_wheel(folder: Path, stem: str, facts: dict[str, str], files: dict[str, bytes]) -> Path:
+    """`facts` go in its `.dist-info`. The same files give the same bytes."""
+    facts = facts | {"WHEEL": "Wheel-Version: 1.0\nGenerator: downwind\nRoot-Is-Purelib: true\nTag: py3-none-any\n"}
+    files = files | {f"{stem}.dist-info/{name}": text.encode() for name, text in facts.items()}
+    record = f"{stem}.dist-info/RECORD"
+    files[record] = "".join(f"{name},,\n" for name in (*files, record)).encode()
     wheel = folder / f"{stem}-py3-none-any.whl"
     with zipfile.ZipFile(wheel, "w") as archive:
-        for name, text in files.items():
-            archive.writestr(f"{stem}.dist-info/{name}", text)
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
     return wheel
 
 
