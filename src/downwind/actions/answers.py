@@ -126,7 +126,7 @@ def _facts(tx: Transaction, dag_id: str) -> asks.DagFacts | None:
     dag = dags.get(tx, dag_id)
     if dag is None:
         return None
-    return asks.DagFacts(dags.graph(tx, dag.version_id).spec, dag.path, dag.is_paused, dag.is_stale, dag.next_run_after)
+    return asks.DagFacts(dags.graph(tx, dag.version_id).spec, dag.file, dag.is_paused, dag.is_stale, dag.next_run_after)
 
 
 def _trigger(tx: Transaction, ask: asks.TriggerRun) -> RunRecord:

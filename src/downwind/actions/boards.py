@@ -39,7 +39,7 @@ def load(tx: Transaction, new_id: Callable[[], str] = str) -> Board:
 
 
 def describe_dag(board: Board, dag: DagRecord) -> None:
-    board.paths[dag.dag_id] = dag.path
+    board.paths[dag.dag_id] = dag.file
     board.set_closed(dag.dag_id, closure(dag))
 
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Run = Callable[[argparse.Namespace], int | None]
 
-ONE_FOLDER = "DAGs come from one folder: set AIRFLOW__CORE__DAGS_FOLDER."
+ONE_FOLDER = "Set AIRFLOW__CORE__DAGS_FOLDER, or add the folder to [dag_processor] dag_bundle_config_list."
 HELP = {"run": "a run's id, its logical date, or `latest`"}
 
 
@@ -82,9 +82,17 @@ class _Refusal(argparse.Action):
 
 def one_folder(parser: argparse.ArgumentParser, *, subdir: bool = True) -> None:
     """Airflow's ways of naming another source of DAGs."""
-    parser.add_argument("-B", "--bundle-name", choices=["dags-folder"], help=argparse.SUPPRESS)
+    parser.add_argument("-B", "--bundle-name", action="append", type=_bundle, help=argparse.SUPPRESS)
     if subdir:
         refuse(parser, ONE_FOLDER, "-S --subdir")
+
+
+def _bundle(name: str) -> str:
+    from downwind.settings import Settings
+
+    if name not in (known := Settings().dag_bundles):
+        raise argparse.ArgumentTypeError(f"there is no bundle {name!r}. Choose from {', '.join(known)}")
+    return name
 
 
 def add_source(parser: argparse.ArgumentParser, *more_spellings: str) -> None:

@@ -28,7 +28,7 @@ class _Message(Struct, tag=True, omit_defaults=True):
     pass
 
 
-# From the scheduler. A `path` is relative to the DAGs folder.
+# From the scheduler. A `path` is the `Address` of a DAG's latest file, which a run's `pinned_file` outweighs.
 
 
 class Launch(_Message):
@@ -175,6 +175,7 @@ class Parsed(_Message):
     dags: tuple[DagSpec, ...] = ()
     error: str | None = None
     seconds: float = 0
+    commit: str | None = None
 
 
 class Listed(_Message):
@@ -182,6 +183,10 @@ class Listed(_Message):
 
     paths: tuple[str, ...]
     skipped: dict[str, Literal["ignored", "safe_mode"]] = {}
+    unlisted: tuple[str, ...] = ()
+    """Bundles whose files cannot be seen just now. What is known of them stands."""
+    faults: dict[str, str] = {}
+    """By git bundle, why it cannot be fetched."""
 
 
 class Request(_Message):

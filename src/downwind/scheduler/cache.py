@@ -87,7 +87,7 @@ class Cache:
         self.board.adopt(graph, tx.now)
         boards.link_past(tx, self.board, dag.dag_id)
         self.planner.set_dag(dag, may_backfill=may_backfill)
-        self.watchers.set_dag(dag.dag_id, None if dag.is_paused or dag.is_stale else graph.spec, dag.path)
+        self.watchers.set_dag(dag.dag_id, None if dag.is_paused or dag.is_stale else graph.spec, dag.file)
 
     def _let_go(self, dag_id: str) -> None:
         for run in list(self.board.runs_of[dag_id].values()):

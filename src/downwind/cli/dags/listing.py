@@ -7,16 +7,17 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from downwind.actions import lookup, warnings
+from downwind.actions.dags import whereabouts
 from downwind.cli import flags, home, output, survey
 from downwind.core import planning
+from downwind.core.addresses import Address
 from downwind.core.spec import DagSpec
+from downwind.settings import Settings
 from downwind.store import dag_files, dags, labels, specs
 from downwind.store.dags import DagRecord
 
 if TYPE_CHECKING:
     from downwind.cli.main import Commands
-
-_BUNDLE = "dags-folder"
 
 
 def register(verbs: Commands) -> None:
@@ -38,8 +39,8 @@ def list_dags(arguments: Namespace) -> None:
         every, latest = dags.every(tx), specs.latest(tx)
         broken = dag_files.every(tx, broken=True)
     folder = tx.settings.dags_folder
-    shown = [(dag, latest[dag.dag_id]) for dag in every if not dag.is_stale]
-    rows = [output.pick(_facts(str(folder), dag, spec), arguments.columns) for dag, spec in shown]
+    shown = [(dag, latest[dag.dag_id]) for dag in every if not dag.is_stale and _is_wanted(dag.path, arguments)]
+    rows = [output.pick(_facts(tx.settings, dag, spec), arguments.columns) for dag, spec in shown]
     empty = f"There are no DAGs in {folder}." if folder.is_dir() else f"There is no folder {folder}."
     output.show(rows, arguments.output, empty=empty)
     for dag, spec in shown:
@@ -52,18 +53,26 @@ def list_dags(arguments: Namespace) -> None:
 def list_import_errors(arguments: Namespace) -> int:
     survey.refresh(retry_broken=True, everything=arguments.local)
     with home.reading() as tx:
-        broken = dag_files.every(tx, broken=True)
-    bundle = {} if arguments.output == "table" else {"bundle_name": _BUNDLE}
-    rows = [bundle | {"filepath": file.path, "error": file.error} for file in broken]
+        broken = [file for file in dag_files.every(tx, broken=True) if _is_wanted(file.path, arguments)]
+    rows = [_naming(file.path, arguments) | {"error": file.error} for file in broken]
     output.show(rows, arguments.output, empty="Every file loads.")
     return 1 if broken else 0
+
+
+def _is_wanted(file: str, arguments: Namespace) -> bool:
+    return not arguments.bundle_name or Address.of(file).bundle in arguments.bundle_name
+
+
+def _naming(file: str, arguments: Namespace) -> dict[str, str | None]:
+    bundle, path, _ = Address.of(file)
+    return {"filepath": file} if arguments.output == "table" else {"bundle_name": bundle, "filepath": path or file}
 
 
 def details(arguments: Namespace) -> None:
     survey.refresh()
     with home.reading() as tx:
         dag = lookup.dag(tx, arguments.dag_id)
-        facts = _facts(str(tx.settings.dags_folder), dag, dags.graph(tx, dag.version_id).spec)
+        facts = _facts(tx.settings, dag, dags.graph(tx, dag.version_id).spec)
         facts["warnings"] = [warning.message for warning in warnings.find(tx, dag.dag_id)]
     output.show_one(facts, arguments.output)
 
@@ -97,7 +106,7 @@ def reserialize(_: Namespace) -> None:
     output.say(f"Found {output.counted(count, 'DAG')}, and {output.counted(broken, 'file')} with an import error.")
 
 
-def _facts(folder: str, dag: DagRecord, spec: DagSpec) -> dict[str, object]:
+def _facts(settings: Settings, dag: DagRecord, spec: DagSpec) -> dict[str, object]:
     hold = planning.hold(spec, dag.last_meaning)
     return {
         "dag_id": dag.dag_id,
@@ -108,10 +117,7 @@ def _facts(folder: str, dag: DagRecord, spec: DagSpec) -> dict[str, object]:
         "generation_reason": spec.generation_reason,
         "hold": hold and hold.title.lower(),
         "last_parsed_time": dag.parsed_at,
-        "bundle_name": _BUNDLE,
-        "bundle_version": None,
-        "relative_fileloc": dag.path,
-        "fileloc": f"{folder}/{dag.path}",
+        **whereabouts(settings, dag),
         "description": spec.description,
         "timetable_summary": spec.schedule.summary() or ("Asset" if spec.asset_condition else None),
         "catchup": spec.catchup,
