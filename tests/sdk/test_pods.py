@@ -111,7 +111,7 @@ def test_with_no_template_a_pod_is_told_where_the_api_server_is(monkeypatch):
     monkeypatch.delenv("AIRFLOW__KUBERNETES_EXECUTOR__POD_TEMPLATE_FILE")
     monkeypatch.setenv("AIRFLOW__API__BASE_URL", "http://api.test")
     address, _ = pod({})["spec"]["containers"][0]["env"]
-    assert address == {"name": "AIRFLOW__CORE__EXECUTION_API_SERVER_URL", "value": "http://api.test"}
+    assert address == {"name": "AIRFLOW__CORE__EXECUTION_API_SERVER_URL", "value": "http://api.test/execution/"}
 
 
 def test_airflow_2s_old_form():
@@ -188,10 +188,10 @@ def test_the_mutation_hook_has_the_last_word_on_the_whole_pod(monkeypatch):
     assert "nodeSelector" not in spec
 
 
-def test_a_hook_that_needs_the_run_is_refused_by_name_and_is_not_called_without_the_executor(monkeypatch):
+def test_a_hook_that_needs_the_run_is_refused_by_name_and_is_not_called_for_another_executor(monkeypatch):
     set_hook(monkeypatch, lambda pod: pod.metadata.labels["run_id"])
     assert "pod_mutation_hook could not be applied: KeyError('run_id')" in plan({}).fault
-    monkeypatch.setenv("AIRFLOW__CORE__EXECUTOR", "LocalExecutor")
+    monkeypatch.setenv("AIRFLOW__CORE__EXECUTOR", "LocalExecutor,KubernetesExecutor")
     config.reset()
     assert plan({}) is None
 

@@ -53,11 +53,16 @@ def plan_of(task: AbstractOperator, hooks: Sequence[Callable[..., Any]]) -> PodP
     except Exception as error:
         return PodPlan(fault=f"The task's executor_config cannot be used. {error}")
     try:
-        plan = _mutated(plan, task, hooks) if hooks else plan
+        plan = _mutated(plan, task, hooks) if hooks and _may_get_a_pod(task) else plan
     except Exception as error:
         when = "It is called as the DAG is parsed, so the pod has no name, run_id, try_number or map_index yet."
         return PodPlan(fault=f"pod_mutation_hook could not be applied: {error!r}. {when}")
     return None if plan == PodPlan() else plan
+
+
+def _may_get_a_pod(task: AbstractOperator) -> bool:
+    executors = settings().executors
+    return executors.is_hybrid or executors.choose(task.executor, task.queue) == KUBERNETES
 
 
 def _asked(config: Mapping[str, Any]) -> PodPlan:

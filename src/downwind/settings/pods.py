@@ -29,7 +29,7 @@ def planned_pod(settings: Settings, plan: PodPlan, dag_id: str, task_id: str) ->
 
 def _bare(settings: Settings) -> Manifest:
     """With no template to give a pod its settings, it gets the one that it cannot do without."""
-    address = {"name": "AIRFLOW__CORE__EXECUTION_API_SERVER_URL", "value": settings.base_url}
+    address = {"name": "AIRFLOW__CORE__EXECUTION_API_SERVER_URL", "value": ",".join(settings.execution_servers)}
     return {"spec": {"containers": [{"env": [address]}]}}
 
 
