@@ -2,6 +2,7 @@
 
 import cProfile
 import pstats
+from datetime import timedelta
 
 import pytest
 
@@ -51,3 +52,13 @@ def calls_for_each(scenario, width):
 @pytest.mark.parametrize("scenario", [branch_in_a_group, group_below_a_mapping, marking_a_whole_mapping])
 def test_a_wide_mapping_costs_no_more_for_each_instance(scenario):
     assert calls_for_each(scenario, 400) < 1.2 * calls_for_each(scenario, 50)
+
+
+def test_the_timeouts_of_runs_that_have_ended_are_forgotten():
+    table, spec = Table(checked=False), dag(task("a"), run_timeout=timedelta(days=7))
+    slow = table.start(spec)
+    for _ in range(500):
+        table.end("a", run=table.start(spec))
+    assert len(table.board._timers) < 100
+    table.step(timedelta(days=7, seconds=1).total_seconds())
+    assert slow.record.state is RunState.FAILED

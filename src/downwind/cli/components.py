@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-import fcntl
 import logging
 import os
 import signal
@@ -148,13 +147,7 @@ def _schedule(database: Database) -> None:
 
 
 def _work_when_free(settings: Settings) -> None:
-    """A home has one worker. Any other stands by for it."""
-    with os.fdopen(os.open(settings.state_folder / "worker.lock", os.O_RDONLY | os.O_CREAT, 0o600)) as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            log.info("This home has a worker. Standing by for it.")
-            fcntl.flock(lock, fcntl.LOCK_EX)
+    with standalone.turn_to_work(settings):
         log.info("Starting the worker.")
         standalone.become_worker(settings)
 

@@ -97,7 +97,7 @@ class Family:
         """Tells the children's pids, or else why there are none."""
         code, me, pids = 1, os.getpid(), []
         try:
-            _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+            die_with_parent()
             loaded = load()
             for name, work in works.items():
                 if (pid := _fork()) == 0:
@@ -192,6 +192,11 @@ def _prctl(option: int, value: int) -> None:
         import ctypes
 
         ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
+
+
+def die_with_parent() -> None:
+    """At once, where a child would otherwise be asked to stop."""
+    _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
 
 
 def _stop_with(parent: int) -> None:

@@ -16,7 +16,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from downwind.cli import logs
-from downwind.cli.family import Family
+from downwind.cli.family import Family, die_with_parent
 from downwind.core.errors import Unusable
 from downwind.settings import Settings
 
@@ -39,7 +39,7 @@ def run(_: argparse.Namespace) -> None:
     if is_kept_local:
         log.warning("Every task runs on this machine. To use airflow.cfg's executor, set AIRFLOW__CORE__EXECUTOR too.")
     with _only_one(settings) as lock, listen(settings) as listener, Family(private=[lock]) as family:
-        family.start("worker", lambda: become_worker(settings))  # First, so that it loads while we do.
+        family.start("worker", lambda: _work(listener, settings))  # First, so that it loads while we do.
         family.start_sharing(
             partial(open_database, settings, to_schedule=True),
             {"api": partial(serve_api, listener), "scheduler": partial(_serve_scheduler, listener)},
@@ -112,6 +112,24 @@ def open_database(settings: Settings, *, to_schedule: bool = False) -> Database:
     return database
 
 
+@contextlib.contextmanager
+def turn_to_work(settings: Settings) -> Iterator[None]:
+    """A home has one worker. Any other stands by for it."""
+    with os.fdopen(os.open(settings.state_folder / "worker.lock", os.O_RDONLY | os.O_CREAT, 0o600)) as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            log.info("This home has a worker. Standing by for it.")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _work(listener: socket.socket, settings: Settings) -> None:
+    listener.close()
+    with turn_to_work(settings):
+        become_worker(settings)
+
+
 def become_worker(settings: Settings) -> None:
     os.execve(sys.executable, [sys.executable, "-P", "-m", "downwind.worker"], settings.worker_environment())
 
@@ -133,6 +151,7 @@ def _password_hint(settings: Settings, generated: str | None) -> str:
 
 
 def serve_api(listener: socket.socket, database: Database) -> None:
+    die_with_parent()  # A graceful exit would keep the port from the next start.
     from downwind.actions.users import ensure_admin
     from downwind.api.server import serve
     from downwind.ui.gate import Gate

@@ -50,6 +50,7 @@ class Board:
         self._ids: dict[Instance, str] = {}
         self._touched: dict[int, Run] = {}
         self._timers: list[tuple[datetime, Key]] = []
+        self._tidy_at = 0
 
     # Runs come and go.
 
@@ -148,6 +149,7 @@ class Board:
 
     def settle(self, now: datetime) -> list[Run]:
         """Do all that follows from the events so far. Returns the runs that ended, or have just gone idle."""
+        self._tidy_timers()
         self._fire_timers(now)
         self.callback_waits.expire(now)
         halted = []
@@ -275,6 +277,18 @@ class Board:
         assert instance.deferral and instance.launch_id
         path = self.paths[run.record.dag_id]
         return StartTrigger(instance.launch_id, path, instance.deferral.trigger, run.record, replace(instance))
+
+    def _tidy_timers(self) -> None:
+        """A timeout of a week would otherwise be kept for a week, however soon its task or run ended."""
+        if len(self._timers) > self._tidy_at:
+            self._timers = sorted({timer for timer in self._timers if self._is_set(*timer)})
+            self._tidy_at = 2 * len(self._timers) + 64
+
+    def _is_set(self, when: datetime, key: Key) -> bool:
+        if (run := self.runs.get(key.run)) is None:
+            return False
+        instance = run.instances.get(key.task_id, {}).get(key.map_index)
+        return when == (instance.due_at if instance else flow.deadline(run))
 
     def _fire_timers(self, now: datetime) -> None:
         while self._timers and self._timers[0][0] <= now:

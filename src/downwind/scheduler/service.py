@@ -25,13 +25,14 @@ log = logging.getLogger(__name__)
 
 _RENEW_EVERY = leadership.TERM.total_seconds() / 3
 """Each renewal is a turn, so this is also the longest that a lost wake-up can delay anything."""
+_REMIND_EVERY = 30
 
 
 def serve(database: Database) -> None:
     """Lead, or stand by, until SIGTERM."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.closing(Candidate(database)) as candidate:
-        fence = None
+        fence, told, told_at = None, "", 0.0
         try:
             while True:
                 try:
@@ -42,9 +43,10 @@ def serve(database: Database) -> None:
                 except Exception as error:
                     if not is_outage(error):
                         raise
-                    log.error(
-                        "The database is out of reach, and all work waits for it: %s", getattr(error, "orig", error)
-                    )
+                    cause = str(getattr(error, "orig", error))
+                    if cause != told or time.monotonic() > told_at + _REMIND_EVERY:
+                        log.error("The database is out of reach, and all work waits for it: %s", cause)
+                        told, told_at = cause, time.monotonic()
                     time.sleep(1)
                 database.close()
                 database.graphs.clear()

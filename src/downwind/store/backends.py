@@ -34,6 +34,8 @@ from downwind.store.files import drafting
 SCHEMA = "downwind"
 _FILE = "downwind.db"
 _CHANNEL = "downwind_changes"
+_BUSY_TIMEOUT = 5
+"""Seconds to wait for another program's lock. Our own writers queue at the lock file, without limit."""
 _NETWORK_FILE_SYSTEMS = ("nfs", "nfs4", "cifs", "smb3", "9p", "ceph", "fuse.sshfs", "fuse.gcsfuse", "fuse.s3fs")
 
 
@@ -108,7 +110,7 @@ class Sqlite(Backend):
         super().__init__(insert)
         self.path, self.name = path, str(path or "memory")
         # The driver's own transaction handling is off, as it sends no BEGIN before a read.
-        options: dict[str, Any] = {"isolation_level": None, "timeout": 60, "check_same_thread": False}
+        options: dict[str, Any] = {"isolation_level": None, "timeout": _BUSY_TIMEOUT, "check_same_thread": False}
         if path:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             _refuse_network_folder(path.parent.resolve())

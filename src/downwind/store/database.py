@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -154,6 +155,8 @@ def new_id(inserted: Rows) -> int:
 def is_outage(error: BaseException) -> bool:
     """Whether the database itself failed (it is down, locked or out of disk), whatever was asked of it."""
     cause = error.orig if isinstance(error, DBAPIError) else error
+    if isinstance(cause, OSError):  # From a file beside it, such as a key that is made on first use.
+        return cause.errno in (errno.ENOSPC, errno.EDQUOT)
     too_large = str(getattr(cause, "sqlstate", "")).startswith("54") or "too many SQL variables" in str(cause)
     # Every driver has classes of these two names.
     return not too_large and any(

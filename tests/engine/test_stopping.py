@@ -1,0 +1,90 @@
+"""Stopping `standalone`, and starting it where it cannot run."""
+
+import signal
+import socket
+
+from tests.support.dags import HEAD, noted
+from tests.support.patient import UNHARMED, begin, go
+from tests.support.waiting import until
+
+
+def test_stopping_lets_running_tasks_finish_and_starts_no_more(new_engine):
+    engine = new_engine()
+    run = begin(engine)
+    engine.process.send_signal(signal.SIGINT)
+    until(lambda: "Running tasks have 30 s to finish" in engine.output)
+    go(engine)
+    assert engine.process.wait() == 0
+    until(lambda: not engine.processes())
+    engine.start()
+    assert {name: row["try_number"] for name, row in run.wait().tasks.items()} == {"before": 1, "during": 1, "after": 1}
+    assert noted(engine, "ran") == UNHARMED
+
+
+def test_stopping_twice_does_not_wait(new_engine):
+    engine = new_engine()
+    engine.env["DOWNWIND_STOP_GRACE"] = "1000"
+    run = begin(engine)
+    engine.process.terminate()
+    until(lambda: "Stopping." in engine.output)
+    engine.process.terminate()
+    assert engine.process.wait() == 0
+    until(lambda: not engine.processes())
+    assert "Stopping now." in engine.output
+    assert "the worker is shutting down" in run.log("during")
+    go(engine)
+    engine.start()
+    assert (run.wait().state, noted(engine, "ran")) == ("success", ["before", "during 1", "during 2", "after yes"])
+
+
+def test_stopping_again_ends_a_worker_that_does_not_answer(new_engine):
+    engine = new_engine()
+    begin(engine)
+    engine.component("worker").suspend()
+    until(lambda: engine.process.terminate() or engine.process.poll() is not None)
+    until(lambda: not engine.processes())
+
+
+def test_a_result_that_the_scheduler_could_not_take_before_the_stop_is_kept(new_engine):
+    source = """
+with DAG("brief"):
+    @task
+    def a():
+        note("ran", "a")
+        wait_for("go")
+        return "kept"
+    a()
+"""
+    engine = new_engine().start()
+    engine.add("brief", HEAD + source)
+    run = engine.trigger("brief")
+    until(lambda: noted(engine, "ran"))
+    scheduler = engine.component("scheduler")
+    engine.process.terminate()
+    until(lambda: "Stopping." in engine.output)
+    scheduler.kill()
+    go(engine)
+    assert engine.process.wait() == 0
+    engine.start()
+    assert (run.wait().state, run.xcom("a"), noted(engine, "ran")) == ("success", "kept", ["a"])
+
+
+def test_killing_standalone_alone_fails_no_task_and_it_can_start_again_at_once(new_engine):
+    engine = new_engine()
+    run = begin(engine)
+    before = [engine.component(name) for name in ("api", "scheduler", "worker")]
+    engine.process.kill()
+    engine.process.wait()
+    engine.start()
+    until(lambda: "Standing by" in engine.output, lambda: engine.output)
+    go(engine)
+    until(lambda: not set(before) & set(engine.processes()))
+    assert (run.wait().state, noted(engine, "ran")) == ("success", UNHARMED)
+
+
+def test_a_second_start_and_a_taken_port_are_refused(new_engine):
+    engine, other = new_engine().start(), new_engine()
+    assert "already running" in engine.cli("standalone").stderr
+    with socket.create_server(("127.0.0.1", int(other.env["AIRFLOW__API__PORT"]))):
+        refused = other.cli("standalone")
+    assert (refused.returncode, "AIRFLOW__API__PORT" in refused.stderr) == (1, True)
