@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: bench bench-celery format-fixture run soak test lint
+.PHONY: bench bench-celery format-fixture kills run soak soak-tasks test lint
 
 run: $(INSTALLED)
 	DOWNWIND_HOME=$(CURDIR)/examples $(BIN)/downwind standalone
@@ -15,6 +15,15 @@ test: $(INSTALLED)
 SEEDS ?= 0:10000
 soak: $(INSTALLED)
 	$(BIN)/python -m tests.simulation $(SEEDS)
+
+# Real processes, on SQLite and then on PostgreSQL: `make kills ARGS="--kills 50 --seed 2"`.
+kills: $(INSTALLED)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m tests.endurance.kills $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m tests.endurance.kills --database postgres $(ARGS)
+
+# 200,000 real tasks: `make soak-tasks ARGS="--tasks 20000 --database postgres"`.
+soak-tasks: $(INSTALLED)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m tests.endurance.soak $(ARGS)
 
 bench: $(INSTALLED)
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m benchmarks.compare $(if $(AIRFLOW),--airflow $(AIRFLOW))
