@@ -70,6 +70,8 @@ def repacked(path, **members):
 
 def test_a_backup_restores_whole_on_the_other_kind_of_database(downwind, fill, move, database_url, postgres):
     fill(database_url)
+    with opened() as database, database.write() as tx:
+        tx.execute(update(tables.leadership).values(logs_archived_to=7))
     used, before = use_up_an_id(), contents()
     said = downwind.attempt("db", "backup")
     path = Path(said.out.strip())
@@ -266,4 +268,4 @@ def test_shell_and_reset(downwind, fill, database_url):
     has_client = shutil.which("psql" if database_url else "sqlite3")
     assert "One at a time" in said.out if has_client else "not on PATH" in said.err, said
     downwind("db", "reset", "--yes")
-    assert {name: len(rows) for name, rows in contents().items() if rows} == {"pools": 1}
+    assert {name: len(rows) for name, rows in contents().items() if rows} == {"pools": 1, "progress": 1}

@@ -16,10 +16,13 @@ from downwind.core.records import Instance, RunRecord
 from downwind.core.schedules import Custom, Interval, Ticks
 from downwind.core.spec import DagSpec, TaskSpec
 from downwind.core.states import RunState, RunType, TaskState
+from downwind.settings import Settings
 from downwind.store import backfills, dags, instances, runs, tables
 from downwind.store.cleaning import Scope
-from tests.operations.stored import contents, opened
+from tests.operations.stored import contents, opened, violations
 from tests.support import invariants
+from tests.support.dags import HEAD, noted
+from tests.support.waiting import until
 
 FOR_GOOD = ("db", "clean", "--clean-before-timestamp", "2100-01-01", "--yes", "--skip-archive")
 DAILY = Ticks(Cron("0 0 * * *", "UTC"))
@@ -172,4 +175,44 @@ def test_a_dry_run_tells_just_what_cleaning_then_does(downwind, fill, database_u
     assert all(after[name] == before[name] for name in ("dags", "errands", "files", "variables", "asset_state"))
     assert "it made an asset event that is still needed" in promised
     with opened() as database:
-        assert not [found for found in invariants.violations(database) if not found.startswith("in_flight ")]
+        assert not violations(database)
+
+
+def test_retention_takes_logs_and_files_and_the_schedule_goes_on_where_it_was(new_engine, database_url):
+    source = """
+LARGE = Asset("large")
+with DAG("aging", schedule="@daily", start_date=datetime(2024, 1, 1), end_date=datetime(2024, 1, {}), catchup=True):
+    @task(depends_on_past=True, outlets=[LARGE])
+    def make(ds, prev_data_interval_end_success):
+        note("made", [ds, str(prev_data_interval_end_success)[:10]])
+        return "x" * 70_000
+    make()
+"""
+    engine = new_engine(database_url)
+    engine.write("aging.py", HEAD + source.format(4))
+    engine.start().wait_for_dag("aging")
+    engine.wait_for_runs("aging", 4)
+    engine.kill()
+    with opened(engine.env) as database, database.write() as tx:
+        tx.execute(update(tables.runs).values(end_date=tx.now - timedelta(31)))
+        tx.execute(update(tables.runs).where(tables.runs.c.logical_date == day(2)).values(end_date=tx.now))
+        tx.execute(update(tables.asset_events).values(timestamp=tx.now - timedelta(31)))
+        assert Settings(engine.env).retention_days == 0
+
+    engine.env["DOWNWIND_RETENTION_DAYS"] = "30"
+    engine.start()
+    until(lambda: "Deleted history" in engine.output, lambda: engine.output)
+    assert "(run: 2, asset event: 3)" in engine.output
+    settings = Settings(engine.env)
+    assert len(list(settings.xcom_folder.iterdir())) == 2
+    assert sorted(path.name[18:28] for path in settings.logs_folder.glob("*/run_id=*")) == ["2024-01-03", "2024-01-04"]
+
+    engine.write("aging.py", HEAD + source.format(5))
+    assert [run.state for run in engine.wait_for_runs("aging", 3)] == ["success"] * 3
+    assert noted(engine, "made")[4:] == ["['2024-01-05', '2024-01-04']"]
+    assert "Deleted the XComs of 2 runs" in engine.cli(*FOR_GOOD, "-t", "xcom").stdout
+    assert len(engine.runs("aging")) == 3 and len(list(settings.xcom_folder.iterdir())) == 1
+    engine.cli(*FOR_GOOD, "--keep-logs", check=True)
+    assert len(engine.runs("aging")) == 1 and len(list(settings.logs_folder.glob("*/run_id=*"))) == 3
+    with opened(engine.env) as database:
+        invariants.check(database, quiet=True)

@@ -13,7 +13,7 @@ from downwind.store.database import Database
 from tests.api.served import Served
 from tests.operations.make_format import approve, post_event
 from tests.operations.old_formats import REVISIONS, install, moment
-from tests.support import invariants
+from tests.operations.stored import violations
 from tests.support.engine import Run
 from tests.support.waiting import until
 
@@ -79,11 +79,6 @@ def readings(rows):
     yield "/auth/users/reader/tokens", {"total_entries": len(rows["api_tokens"])}
     yield "/dags?is_favorite=true&tags=café", {"total_entries": 1}
     yield "/dagSources/daily", {"content": next(row["text"] for row in rows["sources"] if "edited" in row["text"])}
-
-
-def violations(database):
-    """Airflow's unfinished runs are imported as queued, with their tasks as it left them."""
-    return [found for found in invariants.violations(database) if not found.startswith("in_flight ")]
 
 
 def test_every_row_can_be_read(revision, database_url, tmp_path):

@@ -14,7 +14,7 @@ from downwind.core.messages import Hello, Pulse
 from downwind.core.remote import digest
 from downwind.executors.fleet import Fleet
 from downwind.executors.local import LocalExecutor
-from downwind.scheduler.alerts import alerting
+from downwind.scheduler.chores import doing_chores
 from downwind.scheduler.election import Candidate
 from downwind.scheduler.planner import Unplannable
 from downwind.scheduler.turns import Deposed, Scheduler
@@ -71,7 +71,7 @@ def _lead(database: Database, fence: int) -> None:
         selectors.DefaultSelector() as selector,
         contextlib.closing(database.listen()) as bell,
         contextlib.closing(LocalExecutor(database.settings.worker_socket, selector)) as executor,
-        alerting(database),
+        doing_chores(database),
         contextlib.ExitStack() as stack,
     ):
         selector.register(bell, selectors.EVENT_READ)

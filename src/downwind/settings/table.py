@@ -120,6 +120,8 @@ class Settings:
         "Seconds before a run that takes far longer than usual raises an alert. 0 is never.")
     spill_xcoms = Setting("downwind/spill_xcoms", optional(flag), "",
         "Whether XComs over 64 KB are kept in files and not in the database. Unset, only under `LocalExecutor` alone.")
+    retention_days = Setting("downwind/retention_days", count, "0",
+        "Days after which the scheduler [deletes history](operations.md#delete-old-history) and its logs. 0 is never.")
     xcom_folder = Setting("downwind/xcom_folder", _path, "{home}/.downwind/xcom", "Where XComs over 64 KB are kept.")
     max_xcom_size = Setting("downwind/max_xcom_size", count, "268435456", "The most bytes of JSON in one XCom.")
     max_tasks_per_dag = Setting("downwind/max_tasks_per_dag", count, "50000",

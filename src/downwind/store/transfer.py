@@ -12,6 +12,7 @@ from downwind.store.database import Transaction
 from downwind.store.tables import leadership, pools, xcoms
 
 _ROWS_AT_ONCE = 500
+_VACANT = dict.fromkeys(("holder", "renewed_at", "worker_seen_at", "standby_seen_at", "worker_key"))
 _OWNERS_FIRST = [table for table in tables.metadata.sorted_tables if table is not leadership]
 
 
@@ -27,9 +28,8 @@ def replace(target: Transaction, source: Transaction) -> None:
             target.database.backend.set_last_id(target.connection, table, last_id)
     # Writers queue on this row, so it stays. Whoever led on either database is deposed.
     theirs = source.execute(select(leadership)).one()
-    vacant = {column.name: None for column in leadership.c if column.nullable}
     target.execute(
-        update(leadership).values(theirs._asdict() | vacant | {"fence": max(theirs.fence, target.fence) + 1})
+        update(leadership).values(theirs._asdict() | _VACANT | {"fence": max(theirs.fence, target.fence) + 1})
     )
     target.database.graphs.clear()
 
