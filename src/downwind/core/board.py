@@ -84,7 +84,7 @@ class Board:
 
     def adopt(self, graph: Graph, now: datetime) -> None:
         for run in list(self.runs_of[graph.spec.dag_id].values()):
-            if run.record.version_id != graph.version_id:
+            if run.record.version_id != graph.version_id and not run.record.pinned_file:
                 flow.adopt(run, graph, now)
                 self._observe_all(run)
                 self.touch(run)
