@@ -9,6 +9,8 @@ import pytest
 from tests.support import brokers
 from tests.support.celery import CeleryEngine
 from tests.support.engine import PASSWORD, Engine
+from tests.support.kubelet import Kubelet
+from tests.support.kubernetes import API, Kubernetes
 from tests.support.waiting import until
 
 
@@ -27,8 +29,17 @@ def celery_on(broker):
     return setup
 
 
+@contextlib.contextmanager
+def kubernetes(request, home, database_url):
+    engine = Engine(home, database_url)
+    image = {"SCRATCH": str(engine.scratch), "AIRFLOW__CORE__DAGS_FOLDER": str(engine.dags)}
+    with Kubernetes() as cluster, Kubelet(cluster.deploy(), {"downwind": image}, {API: engine.url}, own_pids=False):
+        engine.env |= cluster.executor_settings() | {"AIRFLOW__CORE__EXECUTOR": "KubernetesExecutor,LocalExecutor"}
+        yield engine
+
+
 # Each gives an engine that is not yet started. It must also have LocalExecutor, and its tasks `$SCRATCH`.
-SETUPS = {"local": local}
+SETUPS = {"local": local, "kubernetes": kubernetes}
 
 
 @pytest.fixture(scope="module", params=SETUPS)

@@ -11,7 +11,7 @@ from downwind.core.remote import Ticket
 from tests.support.dags import HEAD, noted
 from tests.support.engine import DOWNWIND, PASSWORD, Engine
 from tests.support.kubelet import Kubelet
-from tests.support.kubernetes import Kubernetes, path_of
+from tests.support.kubernetes import API, Kubernetes, path_of
 from tests.support.waiting import until
 
 TASKS = "downwind-tasks"
@@ -61,7 +61,7 @@ class Installation(Engine):
         self.kubernetes = kubernetes
         image = {name: self.env[name] for name in self.env if name.startswith(("AIRFLOW", "SCRATCH"))}
         image["AIRFLOW__CORE__DAGS_FOLDER"] = str(self.dags)
-        rewrites = {"http://api.downwind.svc:8080": self.url, "0.0.0.0": "127.0.0.1"}
+        rewrites = {API: self.url, "0.0.0.0": "127.0.0.1"}
         self.kubelet = Kubelet(kubernetes, {"downwind": image}, rewrites)
 
     def run(self, name, kind="deployments"):

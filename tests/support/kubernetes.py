@@ -20,6 +20,8 @@ from tests.support.waiting import until
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy" / "kubernetes"
+API = "http://api.downwind.svc:8080"
+"""Where the manifests have Downwind's API server."""
 _SEARCHED = f"{ROOT / '.cluster' / 'bin'}{os.pathsep}{os.environ['PATH']}"
 PROGRAMS = {name: shutil.which(name, path=_SEARCHED) for name in ("etcd", "kube-apiserver", "kubectl")}
 
