@@ -374,8 +374,11 @@ def test_a_warm_task_that_takes_the_whole_context_asks_and_imports_nothing(gener
         from downwind.core.records import Instance, RunRecord
         from downwind.core.states import RunType
         from downwind.sdk import channel, runner
+        from downwind.compat import finder
+        from downwind.worker.agent import warming
 
-        runner.preload()
+        finder.install()
+        warming.prepare_for_forks()
         with DAG("warm") as dag:
             task(task_id="only")(lambda day, **context: [day])("{{ ds | upper }}")
         runner.warm(dag)

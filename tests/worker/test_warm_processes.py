@@ -289,3 +289,21 @@ def test_without_forking_each_attempt_is_a_fresh_interpreter(worker):
     worker.start(AIRFLOW__CORE__EXECUTE_TASKS_NEW_PYTHON_INTERPRETER="True").defines("d.py", "d")
     assert worker.run() == worker.run() == [True, worker.process.pid, "teal"]
     until(lambda: not worker.family())
+
+
+@pytest.mark.parametrize("generation", ["2", "3"])
+def test_the_roots_drill_succeeds_without_any_code_of_the_users(tmp_path, generation):
+    (tmp_path / "plugins").mkdir()
+    for name in ("airflow_local_settings", "mine", "plugins/plugin"):
+        (tmp_path / f"{name}.py").write_text("import os; os._exit(9)  # AirflowPlugin")
+    environment = {
+        "PYTHONPATH": str(tmp_path),
+        "DOWNWIND_HOME": str(tmp_path),
+        "DOWNWIND_AIRFLOW_GENERATION": generation,
+        "AIRFLOW__CORE__XCOM_BACKEND": "mine.Backend",
+        "AIRFLOW__SECRETS__BACKEND": "mine.Secrets",
+        "AIRFLOW__CORE__DEFAULT_TASK_WEIGHT_RULE": "mine.Rule",
+    }
+    script = "from downwind.worker.agent.warming import drill; print(*(type(each).__name__ for each in drill()))"
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    assert done.stdout == "Succeeded Succeeded Succeeded\n", done.stderr

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
@@ -19,7 +19,8 @@ _LONGEST_XCOM_KEY = 512
 _LONGEST_ASSET = 2600  # A little less than PostgreSQL can index.
 
 
-def is_sensitive(name: str, more: Iterable[str] = ()) -> bool:
+@lru_cache(maxsize=256)
+def is_sensitive(name: str, more: tuple[str, ...] = ()) -> bool:
     """Whether a Variable, or a key in a Connection's extras, is a secret by its name."""
     name = re.sub(r"\W+", "_", name.strip().lower())
     return any(word.lower() in name for word in (*_SENSITIVE, *more))

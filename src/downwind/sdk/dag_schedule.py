@@ -40,6 +40,7 @@ class ScheduledGraph(TaskGraph):
         self._catchup = catchup
         self._evidence = evidence
         self._settled: Verdict | None = None
+        self._in_source: dict[str, list[Evidence]] = {}
         self.schedule = schedule
 
     def settle(self) -> None:
@@ -54,7 +55,10 @@ class ScheduledGraph(TaskGraph):
         if self._settled:
             return self._settled
         of_tasks = (item for task in self.tasks for item in task._generation_clues)
-        return generation.judge([*self._evidence, *generation.source_evidence(cast("DAG", self)), *of_tasks])
+        dag = cast("DAG", self)
+        if dag.fileloc not in self._in_source:
+            self._in_source[dag.fileloc] = generation.source_evidence(dag)
+        return generation.judge([*self._evidence, *self._in_source[dag.fileloc], *of_tasks])
 
     @property
     def generation(self) -> Generation:

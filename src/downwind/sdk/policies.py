@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import importlib
 import inspect
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +18,10 @@ if TYPE_CHECKING:
     from downwind.sdk.dag import DAG
 
 LOCAL_SETTINGS = "airflow_local_settings"
+
+_is_suspended = False
+_lacks_local = False
+"""The latest `load` found no local settings. Looking again would search all of `sys.path`."""
 
 
 def hookimpl(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -34,10 +40,21 @@ def entry_points() -> tuple[EntryPoint, ...]:
     return tuple(metadata.entry_points(group="airflow.policy"))
 
 
+@contextmanager
+def suspended() -> Iterator[None]:
+    """Within this there are none, and none is imported."""
+    global _is_suspended
+    _is_suspended = True
+    try:
+        yield
+    finally:
+        _is_suspended = False
+
+
 def hooks(name: str) -> list[Callable[..., Any]]:
     """The policies of this name in the order that they are called: local settings, then packages."""
     marked = []
-    for entry in reversed(entry_points()):
+    for entry in () if _is_suspended else reversed(entry_points()):
         for attribute, function in inspect.getmembers(entry.load(), callable):
             options = getattr(function, "airflow_impl", None)
             if isinstance(options, dict) and (options.get("specname") or attribute) == name:
@@ -48,6 +65,8 @@ def hooks(name: str) -> list[Callable[..., Any]]:
 
 
 def _local(name: str) -> Callable[..., Any] | None:
+    if _is_suspended or (_lacks_local and LOCAL_SETTINGS not in sys.modules):
+        return None
     try:
         module = importlib.import_module(LOCAL_SETTINGS)
     except ModuleNotFoundError as error:
@@ -59,10 +78,13 @@ def _local(name: str) -> Callable[..., Any] | None:
 
 def load() -> None:
     """Local settings may prepare what DAG files import, so they are executed first."""
+    global _lacks_local
+    _lacks_local = False
     if _local("get_dagbag_import_timeout"):
         get_logger(__name__).warning(
             "get_dagbag_import_timeout is not called. Set [core] dagbag_import_timeout instead."
         )
+    _lacks_local = not _is_suspended and LOCAL_SETTINGS not in sys.modules
 
 
 def apply(dag: DAG) -> None:

@@ -16,9 +16,9 @@ from downwind.sdk.attempt import Attempt
 from downwind.sdk.callbacks import events_of
 from downwind.sdk.links import links_of
 from downwind.sdk.log import task_log
-from downwind.sdk.warming import preload, warm
+from downwind.sdk.warming import warm
 
-__all__ = ["events_of", "link_keys", "preload", "run_task", "warm"]
+__all__ = ["events_of", "link_keys", "run_task", "warm"]
 
 
 class TaskRunnerMarker:

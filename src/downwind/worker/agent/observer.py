@@ -91,7 +91,8 @@ class Observer:
 
     def _profile(self, frame: FrameType, event: str, function: Any) -> None:
         if event == "call":
-            if frame.f_code.co_filename not in self._dull:
+            # Reading `f_code` is itself an audit event, which would treble the cost of the commonest case.
+            if frame.f_globals.get("__file__", "") not in self._dull:
                 self._on_call(frame)
         elif event == "c_call":
             if function.__name__ in FUNCTION_NAMES:
@@ -101,9 +102,12 @@ class Observer:
 
     def _on_call(self, frame: FrameType) -> None:
         code = frame.f_code
-        if code in self._judged:
+        if code.co_filename in self._dull:
+            if code.co_filename.startswith("<frozen "):
+                self._dull.add(frame.f_globals.get("__file__"))
+        elif code in self._judged:
             return
-        if is_users(code.co_filename):
+        elif is_users(code.co_filename):
             self._judged.add(code)
             if impurity := signs.of_code(code):
                 self.note(impurity)

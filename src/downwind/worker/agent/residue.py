@@ -30,6 +30,8 @@ def obstacle_to_forking(descriptors_before: int) -> str | None:
 
 
 def fork() -> int:
+    if sys.version_info < (3, 12):
+        return os.fork()
     with warnings.catch_warnings(action="ignore"):  # Python warns of any thread, even one that is ready for this.
         return os.fork()
 
