@@ -6,6 +6,8 @@ from functools import cache
 
 from msgspec import inspect
 
+from downwind.core import wire
+
 SEED = int(os.environ.get("FUZZ_SEED", "0"))
 
 TEXTS = ["", "a", "b", "return_value", "\0", "../..", "/", "é\n", "{", "null", "x" * 3000]
@@ -23,6 +25,15 @@ _type_info = cache(inspect.type_info)
 
 def shaped(kind, random):
     return _value(_type_info(kind), random, 0)
+
+
+def any_(kind, random):
+    """A value that a worker would pass on."""
+    while True:
+        try:
+            return wire.decode(json.dumps(shaped(kind, random)), kind)
+        except ValueError:
+            continue
 
 
 def _value(info, random, depth):

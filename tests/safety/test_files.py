@@ -10,6 +10,7 @@ from downwind.actions.xcoms import json_of
 from downwind.core.errors import NotFound
 from downwind.core.names import log_path
 from downwind.core.records import Stored
+from downwind.sdk import serde, spill
 from downwind.settings import SettingError, Settings
 from downwind.settings.private import open_log
 from tests.safety.noise import SEED
@@ -70,6 +71,13 @@ def test_an_xcom_cannot_name_a_file_outside_its_folder(tmp_path, name):
     (settings.xcom_folder / "folder").symlink_to(settings.state_folder)
     with pytest.raises(NotFound):
         json_of(settings, Stored(file=name.format(home=tmp_path)))
+
+
+def test_an_xcom_cannot_point_its_reader_to_any_other_file(tmp_path):
+    (tmp_path / "key.json").write_text('"hush"')
+    pointer = serde.envelope("downwind.StoredObject", 1, {"url": f"file://{tmp_path}/key.json", "compression": None})
+    with pytest.raises(ValueError, match="did not write"):
+        spill.load(Stored(serde.to_text(pointer)))
 
 
 def test_an_export_is_private_and_is_never_a_spreadsheet(capped, tmp_path):

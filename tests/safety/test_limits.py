@@ -40,6 +40,10 @@ with DAG("excess"):
         "largest_xcom": lambda: "x" * 199_998,
     }.items():
         task(task_id=name)(work)()
+    @task(outlets=[Asset("excess")])
+    def deep_result(outlet_events=None):
+        outlet_events[Asset("excess")].extra = nested(260)
+    deep_result()
     deepest = task(task_id="deepest_xcom")(lambda: nested(200))()
     task(task_id="read_deepest")(lambda value: value == nested(200))(deepest)
     task(task_id="each")(lambda item: item).expand(item=task(task_id="long_map")(lambda: [0] * 1025)())
@@ -65,6 +69,7 @@ def run(capped):
         ("deep_xcom", "nested 200 deep. Flatten it"),
         ("circular_xcom", "does not hold itself"),
         ("large_variable", "64 MiB at once. Store the data elsewhere"),
+        ("deep_result", r"ERROR - .* nested \d+ deep. Flatten"),
         ("long_map", r"raise \[core\] max_map_length"),
         ("large_conf", "100,000 are allowed. Pass the address .* DOWNWIND_MAX_REQUEST_SIZE"),
         ("deep_conf", "nested 100 deep. Flatten it"),

@@ -1,6 +1,5 @@
 """Whatever user code has a worker report, the scheduler goes on, and can read back all that it stored."""
 
-import json
 from datetime import UTC, datetime
 from random import Random
 
@@ -17,7 +16,7 @@ from downwind.scheduler.turns import Scheduler
 from downwind.settings import Settings
 from downwind.store import instances, runs
 from downwind.store.database import Database
-from tests.safety.noise import SEED, shaped
+from tests.safety.noise import SEED, any_
 from tests.support.table import dag, task
 
 
@@ -55,14 +54,6 @@ def bench(tmp_path, database_url):
     database = Database(Settings(environ | {"AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "False"}))
     yield Bench(database)
     database.close()
-
-
-def any_(kind, random):
-    while True:
-        try:
-            return wire.decode(json.dumps(shaped(kind, random)), kind)
-        except ValueError:  # The worker would not have passed it on.
-            continue
 
 
 def test_any_outcome_is_stored_or_fails_its_task(bench):

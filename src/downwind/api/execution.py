@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from starlette.exceptions import HTTPException
@@ -13,13 +13,16 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from downwind.actions import remote
-from downwind.core import wire
+from downwind.core import limits, wire
 from downwind.core.remote import Letter
 from downwind.store.database import Database
 
 _LARGEST_UNSEEN = 1 << 20
 """A larger body is read only if its request names a launch and that launch's token."""
 _LARGEST = 1 << 30
+_DEEPEST = limits.DEEPEST_MESSAGE + 10  # What a task may send, inside a letter.
+_FEW_ENOUGH = msgspec.Meta(max_length=10_000)  # Launches of one worker. Each is a parameter of one query.
+_LETTERS, _TOKENS = Annotated[list[Letter], _FEW_ENOUGH], Annotated[dict[str, str], _FEW_ENOUGH]
 
 
 class Execution:
@@ -32,9 +35,9 @@ class Execution:
     async def serve(self, request: Request) -> Response:
         match request.path_params["call"]:
             case "exchange":
-                return await self._serve(request, self._for_letters, list[Letter], remote.exchange)
+                return await self._serve(request, self._for_letters, _LETTERS, remote.exchange)
             case "heartbeat":
-                return await self._serve(request, self._for_heartbeats, dict[str, str], remote.renew)
+                return await self._serve(request, self._for_heartbeats, _TOKENS, remote.renew)
         raise HTTPException(404)
 
     async def _serve(
@@ -44,14 +47,16 @@ class Execution:
             return asyncio.get_running_loop().run_in_executor(threads, function, *arguments)
 
         def answer(body: bytes) -> bytes:
+            if limits.is_deeper(body, _DEEPEST):
+                raise HTTPException(400, f"The body may be nested {_DEEPEST} deep.")
             try:
                 said = wire.decode(body, kind)
-            except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            except (msgspec.DecodeError, UnicodeError) as error:
                 raise HTTPException(400, f"{error}. Do the worker and the server run the same Downwind?") from None
             return wire.encode(act(self._database, said))
 
         size = int(request.headers.get("content-length", -1))
-        if not 0 <= size <= _LARGEST:
+        if not 0 <= size <= _LARGEST or "transfer-encoding" in request.headers:  # Chunks would outweigh the length.
             raise HTTPException(413, f"Give a Content-Length of up to {_LARGEST:,} bytes.", {"Connection": "close"})
         launch_id, _, token = request.headers.get("authorization", "").removeprefix("Bearer ").partition(":")
         if size > _LARGEST_UNSEEN and not await in_thread(remote.holds, self._database, launch_id, token):

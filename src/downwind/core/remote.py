@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from datetime import datetime
 from hashlib import sha256
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from downwind.core.messages import Ended, ErrandDone, Launch, Progress, Reply, Request
 
@@ -50,7 +50,7 @@ class Grant(Struct):
 
 class Claim(Struct):
     ticket: str
-    worker_id: str
+    worker_id: Annotated[str, Meta(pattern=r"^[^\x00]*$", max_length=500)]
 
 
 class Letter(Struct, omit_defaults=True):

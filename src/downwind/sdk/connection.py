@@ -216,7 +216,7 @@ class Connection(LoggingMixin):
         given = json.loads(value)
         if not isinstance(given, dict):
             raise ValueError(f"The JSON of the Connection {conn_id!r} must be an object of fields.")
-        fields = {"conn_id": conn_id} | given | ({"conn_id": conn_id} if conn_id else {})
+        fields: dict[str, Any] = {"conn_id": conn_id} | given | ({"conn_id": conn_id} if conn_id else {})
         if unknown := fields.keys() - {*_FIELDS, "extra", "uri"}:
             known = ", ".join((*_FIELDS[1:], "extra"))
             raise ValueError(f"The Connection {conn_id!r} has {', '.join(sorted(unknown))}. Its fields are {known}.")

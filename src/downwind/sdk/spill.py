@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from typing import Any
 
 from downwind.core.limits import check_xcom_size
@@ -13,6 +14,7 @@ from downwind.sdk.serde import DATA, envelope, to_text
 from downwind.settings.private import make_folder
 
 LARGEST_INLINE = 64 * 1024
+_OUR_NAME = re.compile(r"[0-9a-f]{32}\.json")
 _POINTER = "downwind.StoredObject"
 _POINTER_START = to_text(envelope(_POINTER, 1, None)).partition(",")[0]
 
@@ -85,5 +87,8 @@ def _to_object(root: str, name: str, text: str) -> Stored:
 
 
 def _from_object(url: str, compression: str | None) -> str:
-    with _object(url).open("rb", compression=compression) as file:
+    path = _object(url)
+    if not _OUR_NAME.fullmatch(path.name):  # Another machine may have written the pointer.
+        raise ValueError(f"This XCom points to {url}, which Downwind did not write.")
+    with path.open("rb", compression=compression) as file:
         return str(file.read(), "utf-8")

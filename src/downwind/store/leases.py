@@ -76,7 +76,8 @@ def every(tx: Transaction) -> list[Lease]:
 
 
 def find(tx: Transaction, launch_ids: Collection[str]) -> dict[str, Lease]:
-    return {row.launch_id: Lease(*row) for row in tx.execute(_GET, {"ids": list(launch_ids)})}
+    possible = [one for one in launch_ids if "\0" not in one]  # Anyone may ask, and PostgreSQL would refuse a NUL.
+    return {row.launch_id: Lease(*row) for row in tx.execute(_GET, {"ids": possible})}
 
 
 def claim(tx: Transaction, launch_id: str, holder: str) -> Grant | None:

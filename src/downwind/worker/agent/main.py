@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from downwind.compat import finder
 from downwind.core import wire
+from downwind.core.errors import Invalid
 from downwind.core.messages import NULL, Errand, Launch
 from downwind.core.outcomes import Failed, Outcome
 from downwind.core.records import Error
@@ -165,10 +166,14 @@ class Agent:
             lifecycle.flush()
             waits = task is not None and bool(runner.events_of(task))
             finished = Finished(wire.raw(outcome), waits=waits, usage=usage.so_far())
-            if not finished.waits:
-                self._channel.say(finished)
-                return None
-            errand: Errand | None = wire.decode(self._channel.call(finished).value, Errand | None)
+            try:
+                if not finished.waits:
+                    self._channel.say(finished)
+                    return None
+                errand: Errand | None = wire.decode(self._channel.call(finished).value, Errand | None)
+            except Invalid as refusal:  # It is too large or too deep to send.
+                log.task_log.error("%s", refusal)
+                return report(Failed(Error("ValueError", str(refusal))))
             has_errand = errand is not None
             return errand
 
