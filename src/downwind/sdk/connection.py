@@ -226,8 +226,9 @@ class Connection(LoggingMixin):
         if odd := [name for name in ("conn_type", "uri") if not isinstance(fields.get(name), str | None)]:
             raise ValueError(f"The {odd[0]} of the Connection {conn_id!r} must be text.")
         kind = fields.get("conn_type")
-        tidy = {"port": port and int(port), "conn_type": kind and _normal_type(kind)}
-        return cls(**fields | tidy | {"extra": fields.get("extra") or None})
+        tidy: dict[str, Any] = {"port": port and int(port), "conn_type": kind and _normal_type(kind)}
+        fields |= tidy | {"extra": fields.get("extra") or None}
+        return cls(**fields)
 
     def to_dict(self, *, prune_empty: bool = False, validate: bool = True) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in _FIELDS} | {"extra": self.extra_dejson}
