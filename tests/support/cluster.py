@@ -68,6 +68,7 @@ class Cluster(Engine):
         self.env |= {
             "AIRFLOW__CORE__DAGS_FOLDER": str(self.dags),
             "AIRFLOW__LOGGING__BASE_LOG_FOLDER": str(home / ".downwind" / "logs"),
+            "AIRFLOW__CORE__FERNET_KEY": "A" * 43 + "=",
             "AIRFLOW__API_AUTH__JWT_SECRET": "shared-by-the-api-servers",
             "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": " ".join(
                 f"http://{host}:{one}/execution/" for one in self.ports

@@ -56,6 +56,8 @@ class Candidate:
             return leadership.seize(tx, self._name)
 
     def _remind(self) -> None:
+        if not self._remind_at and not self._database.settings.fernet_key:
+            log.warning("Set one AIRFLOW__CORE__FERNET_KEY on all machines, or each makes a key that the rest lack.")
         if time.monotonic() >= self._remind_at:
             with self._database.aside() as tx:
                 if leadership.stand_by(tx):

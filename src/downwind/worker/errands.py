@@ -36,7 +36,7 @@ class Errands:
             self.hand_back(errand)
 
     def lend(self, errand: Errand) -> bool:
-        """Leave a new errand to the caller, who must `finish` it or `hand_back`. False if it is not new."""
+        """Leave a new errand to the caller, who must `report` it or `hand_back`. False if it is not new."""
         is_new = errand.id not in self.ids
         self.ids.add(errand.id)
         return is_new
@@ -46,10 +46,12 @@ class Errands:
         self._start_more()
 
     def finish(self, errand: Errand, result: Raw = NULL, error: Error | None = None, has_begun: bool = True) -> None:
-        done = ErrandDone(errand.id, result, error, has_begun)
-        self._site.link.request(done, then=lambda _: self.ids.discard(errand.id))
+        self.report(ErrandDone(errand.id, result, error, has_begun))
         self._running.discard(errand.id)
         self._start_more()
+
+    def report(self, done: ErrandDone, launch_id: str | None = None) -> None:
+        self._site.link.request(done, launch_id, lambda _: self.ids.discard(done.id))
 
     def _start_more(self) -> None:
         while self._queue and len(self._running) < _AT_ONCE:

@@ -13,7 +13,7 @@ from msgspec.structs import asdict, replace
 
 from downwind.core import wire
 from downwind.core.errands import TaskCallback
-from downwind.core.messages import Ended, Errand, Launch, Progress, Reply
+from downwind.core.messages import Ended, Errand, ErrandDone, Launch, Progress, Reply
 from downwind.core.outcomes import Failed, NotBegun, Outcome, Skipped
 from downwind.core.records import Error, Usage
 from downwind.worker.errands import CALLBACK_LIMIT
@@ -43,7 +43,7 @@ class Callbacks(Protocol):
     def add(self, errand: Errand) -> None: ...
     def lend(self, errand: Errand) -> bool: ...
     def hand_back(self, errand: Errand) -> None: ...
-    def finish(self, errand: Errand, *, error: Error | None) -> None: ...
+    def report(self, done: ErrandDone, launch_id: str) -> None: ...
 
 
 class Attempt(DagWork):
@@ -122,7 +122,8 @@ class Attempt(DagWork):
             case Finished() if not self.is_over:
                 self._on_finished(notice, line)
             case Done() if self._errand:
-                self._errands.finish(self._errand, error=notice.error and self.mask(notice.error))
+                error = notice.error and self.mask(notice.error)
+                self._errands.report(ErrandDone(self._errand.id, error=error), self.launch.id)
                 self._errand = None
                 self._killer.start_within(EXIT_LIMIT)
             case _:

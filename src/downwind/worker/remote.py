@@ -15,7 +15,6 @@ from time import monotonic
 
 from downwind.core.errors import Conflict
 from downwind.core.messages import Errand, ErrandDone, Reply, Request
-from downwind.core.records import Error
 from downwind.core.remote import Claim, Grant, Released, Ticket
 from downwind.settings import SettingError, Settings
 from downwind.worker.launches import LAST_GRACE, Attempt
@@ -87,7 +86,7 @@ class RemoteWorker:
             os.environ["DOWNWIND_AIRFLOW_GENERATION"] = str(grant.generation)
             self._site.parents.retire_all()
         launch_id = grant.launch.id
-        log, callbacks = _StreamedLog(self._uplink, launch_id), _Callbacks(self._requests, launch_id)
+        log, callbacks = _StreamedLog(self._uplink, launch_id), _Callbacks(self._requests)
         attempt = self._attempts[launch_id] = Attempt(self._site, grant.launch, log, callbacks, self._on_closed)
         if self._is_stopping:
             attempt.withdraw()
@@ -141,14 +140,14 @@ class _StreamedLog(Log):
 class _Callbacks:
     """Those that a launch's own process cannot run fall to the scheduler's worker, once the launch is closed."""
 
-    def __init__(self, requests: Requests, launch_id: str) -> None:
-        self._requests, self._launch_id = requests, launch_id
+    def __init__(self, requests: Requests) -> None:
+        self._requests = requests
 
     def lend(self, errand: Errand) -> bool:
         return True
 
-    def finish(self, errand: Errand, *, error: Error | None) -> None:
-        self._requests.request(ErrandDone(errand.id, error=error), self._launch_id)
+    def report(self, done: ErrandDone, launch_id: str) -> None:
+        self._requests.request(done, launch_id)
 
     def hand_back(self, errand: Errand) -> None:
         pass
