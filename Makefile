@@ -52,3 +52,7 @@ $(INSTALLED): pyproject.toml
 		kubernetes-server=1.34 kubernetes-client=1.34 etcd docker-compose
 
 include tests/providers/targets.mk
+
+.PHONY: chaos
+chaos: $(INSTALLED)
+	PYTHONDONTWRITEBYTECODE= CHAOS_HEARTBEAT_TIMEOUT=28 $(BIN)/pytest --capture=no tests/executors/test_chaos.py
