@@ -5,6 +5,7 @@ import pytest
 from cryptography.fernet import Fernet
 from msgspec.structs import asdict
 from sqlalchemy import select
+from sqlalchemy.exc import DBAPIError
 
 from downwind.actions import dag_files
 from downwind.actions.runs import Trigger, trigger
@@ -149,6 +150,16 @@ def test_a_deposed_scheduler_can_change_nothing(database):
         scheduler.turn([Request(1, Ended(Succeeded(), datetime.now(UTC)), launch.id)])
     with database.read() as tx:
         assert instances.of_run(tx, record.id)[0].state == "running"
+
+
+def test_a_write_after_a_glance_is_still_undone_when_it_fails(database):
+    with pytest.raises(DBAPIError), database.glance() as tx:
+        tx.connection.exec_driver_sql("SELECT nothing")
+    with pytest.raises(ZeroDivisionError), database.write() as tx:
+        variables.put(tx, VariableRecord("key", "value"))
+        raise ZeroDivisionError
+    with database.glance() as tx:
+        assert variables.keys(tx) == []
 
 
 def test_writers_take_turns(open_database):

@@ -83,7 +83,7 @@ class Logins:
             message = "Send the header `Authorization: Bearer TOKEN`, with a token from POST /auth/token."
             raise _unknown(message, 'Basic realm="Downwind"' if basic else "Bearer")
         claims = None if self.is_api_token(request) else self.verify(_LOGIN, token)
-        with self._database.read() as tx:
+        with self._database.glance() as tx:
             if claims is None:
                 user = users.with_token(tx, token)
             else:

@@ -45,7 +45,7 @@ def answer_at_once(database: Database, report: Report) -> Reply | None:
         or isinstance(report.body, answers.Write | AwaitNews)
     ):
         return None
-    with database.read() as tx:
+    with database.glance() as tx:
         return answers.reply(report, partial(answers.read, tx, report.body))
 
 

@@ -123,6 +123,12 @@ class Database:
             yield Transaction(self, connection)
 
     @contextmanager
+    def glance(self) -> Iterator[Transaction]:
+        """A `read` for a few queries on a hot path. On PostgreSQL it is no transaction, so it must never write."""
+        with self.backend.glancing() as connection:
+            yield Transaction(self, connection)
+
+    @contextmanager
     def write(self) -> Iterator[Transaction]:
         """One at a time across all processes, so what it reads stays true until it commits."""
         with self.backend.writing() as connection:
