@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from downwind.core import limits
+from downwind.core.errors import Invalid
 from downwind.core.verdicts import MOST_INSTANCES
+from downwind.sdk import spill
 from downwind.settings import Settings
 from tests.support.dags import HEAD
 from tests.support.waiting import until
@@ -130,6 +132,14 @@ def test_a_log_line_of_any_length_is_kept_and_is_read_in_pieces(capped):
     for pieces in (events, printed):
         assert "".join(pieces).count("§") == 2 << 20
         assert max(len(piece.encode()) for piece in pieces) <= 1.25 * limits.LONGEST_LOG_LINE
+
+
+def test_an_xcom_that_cannot_go_to_a_file_is_pointed_to_object_storage(tmp_path, monkeypatch):
+    unshared = Settings({"DOWNWIND_HOME": str(tmp_path), "DOWNWIND_SPILL_XCOMS": "False"})
+    monkeypatch.setattr(spill, "settings", lambda: unshared)
+    assert spill.store(f'"{"x" * 100_000}"').file is None
+    with pytest.raises(Invalid, match=r"Set \[common.io\] xcom_objectstorage_path"):
+        spill.store(json.dumps('"' * (limits.LARGEST_MESSAGE // 4)))
 
 
 def test_the_manual_gives_the_limits_that_hold():

@@ -8,6 +8,7 @@ from random import Random
 
 import pytest
 
+from downwind.actions import remote
 from downwind.api.operations import OPERATIONS
 from downwind.api.routing import ANYONE
 from downwind.core import wire
@@ -18,6 +19,7 @@ from downwind.core.records import Stored
 from downwind.core.remote import Answer, Claim, Letter
 from downwind.core.spec import TaskSpec
 from downwind.scheduler.turns import Scheduler
+from downwind.settings.disks import PAUSE_NOTICE
 from downwind.store import leases
 from downwind.ui.gate import Gate
 from tests.api import served
@@ -128,6 +130,16 @@ def test_a_worker_writes_its_own_log_and_names_no_file(new_site):
         ErrandDone("anothers"),
     ):
         assert site.say(mine, "token", body).replies[0].refusal[0] == "Invalid"
+
+
+def test_a_long_log_pauses_while_the_disk_is_nearly_full(new_site, monkeypatch):
+    site, is_full = new_site(), [False, True, True]
+    monkeypatch.setattr(remote, "is_nearly_full", lambda _: is_full.pop())
+    site.claim(site.mine, "token")
+    for text in (b"x" * 600_000, b"x" * 600_000, b"dropped", b"dropped too", b"kept"):
+        site.exchange(Letter(site.mine.launch_id, "token", log=text))
+    log = (site.api.settings.logs_folder / site.mine.log).read_text()
+    assert (log.count("x"), log.lstrip("x")) == (1_200_000, f"\n{PAUSE_NOTICE}\nkept")
 
 
 def test_a_stranger_is_read_little_and_fails_nothing(new_site, database_url):

@@ -20,6 +20,7 @@ from downwind.core.records import Stored
 from downwind.core.remote import Answer, Claimed, Grant, Letter, Renewals, digest
 from downwind.core.states import TaskState
 from downwind.settings import Settings
+from downwind.settings.disks import LONG_LOG, PAUSE_NOTICE, is_nearly_full
 from downwind.settings.private import open_log
 from downwind.store import history, instances, leases
 from downwind.store.database import Database, Transaction
@@ -186,6 +187,8 @@ def _append(settings: Settings, path: Path, text: bytes, *, may_repeat: bool) ->
     """A log that cannot be written stops no task."""
     try:
         with open(open_log(settings, path), "ab") as file:
+            if file.tell() > LONG_LOG and is_nearly_full(file.fileno()):
+                text, may_repeat = f"\n{PAUSE_NOTICE}\n".encode(), True
             if not (may_repeat and _tail(path, len(text)) == text):
                 file.write(text)
     except OSError as error:

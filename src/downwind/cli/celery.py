@@ -107,7 +107,7 @@ def _own_pulse(name: str | None) -> Iterator[int]:
     path = _pulse_path(name)
     try:
         make_folder(path.parent)
-        pulse = path.open("a")
+        pulse = os.fdopen(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "a")
     except OSError as error:
         raise Unusable(f"{error.filename} cannot be written: {error.strerror}. Set DOWNWIND_HOME.") from None
     with pulse:

@@ -52,6 +52,15 @@ def check_xcom_size(size: int, most: int) -> None:
         )
 
 
+def check_inline_xcom(text: str) -> None:
+    """It travels as a string in a message, where its quotes are escaped."""
+    if len(text) + text.count('"') + text.count("\\") > LARGEST_MESSAGE:
+        raise Invalid(
+            f"This XCom is over the {LARGEST_MESSAGE >> 20} MiB that the database takes when tasks share no disk. "
+            "Set [common.io] xcom_objectstorage_path, or store the data elsewhere and pass its address."
+        )
+
+
 def check_message_size(size: int) -> None:
     if size > LARGEST_MESSAGE:
         raise Invalid(

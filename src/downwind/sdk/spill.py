@@ -7,7 +7,7 @@ import os
 import re
 from typing import Any
 
-from downwind.core.limits import check_xcom_size
+from downwind.core.limits import check_inline_xcom, check_xcom_size
 from downwind.core.records import Stored
 from downwind.sdk.config import conf, settings
 from downwind.sdk.serde import DATA, envelope, to_text
@@ -29,7 +29,10 @@ def store(text: str, *, to_objects: bool = True) -> Stored:
     name = f"{os.urandom(16).hex()}.json"
     if root:
         return _to_object(root, name, text)
-    return _to_file(name, text) if settings().spills_xcoms else Stored(text)
+    if settings().spills_xcoms:
+        return _to_file(name, text)
+    check_inline_xcom(text)
+    return Stored(text)
 
 
 def load(stored: Stored) -> str:

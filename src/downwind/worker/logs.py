@@ -15,11 +15,10 @@ from downwind.core.names import log_path
 from downwind.core.records import Instance, RunRecord
 from downwind.sdk.config import settings
 from downwind.sdk.masking import Masker
+from downwind.settings.disks import LONG_LOG, PAUSE_NOTICE, is_nearly_full
 from downwind.settings.private import open_log
 
 _OVERLAP = 1 << 14
-_CHECK_EVERY = 1 << 20
-_RESERVE = 256 << 20
 
 
 class MaskedLines:
@@ -84,10 +83,10 @@ class LogFile(Log):
     def write(self, text: str) -> None:
         """A long log pauses before it fills the disk, which the database may share."""
         self._unchecked += len(text)
-        if self._unchecked > _CHECK_EVERY and self._fd is not None:
-            was_cut, self._is_cut, self._unchecked = self._is_cut, _is_nearly_full(self._fd), 0
+        if self._unchecked > LONG_LOG and self._fd is not None:
+            was_cut, self._is_cut, self._unchecked = self._is_cut, is_nearly_full(self._fd), 0
             if self._is_cut and not was_cut:
-                self.note("WARNING", "The disk is nearly full, so output is dropped until it has room again.")
+                self.note("WARNING", PAUSE_NOTICE)
         if not self._is_cut:
             super().write(text)
 
@@ -106,11 +105,3 @@ class LogFile(Log):
         if self._fd is not None:
             os.close(self._fd)
             self._fd = None
-
-
-def _is_nearly_full(fd: int) -> bool:
-    try:
-        disk = os.fstatvfs(fd)
-    except OSError:
-        return False
-    return disk.f_bavail * disk.f_frsize < min(_RESERVE, disk.f_blocks * disk.f_frsize // 8)
