@@ -39,7 +39,12 @@ def kubernetes(request, home, database_url):
 
 
 # Each gives an engine that is not yet started. It must also have LocalExecutor, and its tasks `$SCRATCH`.
-SETUPS = {"local": local, "kubernetes": kubernetes}
+SETUPS = {
+    "local": local,
+    "celery-redis": celery_on("redis"),
+    "celery-rabbitmq": celery_on("rabbitmq"),
+    "kubernetes": kubernetes,
+}
 
 
 @pytest.fixture(scope="module", params=SETUPS)
