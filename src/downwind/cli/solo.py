@@ -43,7 +43,7 @@ def staged(arguments: Namespace) -> Iterator[Solo]:
         with home.reading() as tx:
             if real := naming.find_run(tx, arguments.dag_id, arguments.run_name):
                 pushed = xcoms.pull(tx, asks.PullXComs(real.dag_id, real.run_id))
-    with stage.loaded(arguments.dag_id, arguments.source) as (rehearsal, dag):
+    with stage.loaded(arguments.dag_id, arguments.source, arguments.bundle_name) as (rehearsal, dag):
         for name in {xcom.value.file for xcom in pushed}:
             if name and (link := xcoms.file_of(rehearsal.database.settings, name)):
                 link.parent.mkdir(parents=True, exist_ok=True)

@@ -15,6 +15,7 @@ from downwind.cli import survey
 from downwind.cli.rehearsal import Rehearsal, rehearsal
 from downwind.compat import finder
 from downwind.core import reasons
+from downwind.core.addresses import DEFAULT_BUNDLE
 from downwind.core.errors import Invalid, NotFound
 from downwind.sdk import config, interrupts, loading, plugins
 from downwind.sdk.dag import DAG
@@ -26,10 +27,11 @@ from downwind.worker.tracebacks import full_text, load_error
 
 
 @contextmanager
-def loaded(dag_id: str, source: Path | None) -> Iterator[tuple[Rehearsal, DAG]]:
-    """`source` is a file or a folder to look in, in place of the DAGs folder."""
+def loaded(dag_id: str, source: Path | None, bundles: list[str] | None) -> Iterator[tuple[Rehearsal, DAG]]:
+    """`source` is a file or a folder to look in, in place of the first of the bundles."""
     settings = config.settings()
-    place = (source or settings.dags_folder).expanduser().absolute()
+    source = source or _bundle_folder(bundles)
+    place = source.expanduser().absolute()
     if not place.exists():
         raise NotFound(f"There is no {place}. Go to the project's folder, or name the DAG's file with --subdir.")
     files = [place] if place.is_file() else [place / path for path in survey.scan(settings, place).files]
@@ -43,6 +45,15 @@ def loaded(dag_id: str, source: Path | None) -> Iterator[tuple[Rehearsal, DAG]]:
         logging.getLogger("downwind.scheduler").setLevel(logging.WARNING)
         plugins.load()
         yield stage, _find(dag_id, place, files)
+
+
+def _bundle_folder(named: list[str] | None) -> Path:
+    settings = config.settings()
+    name = (named or [*settings.local_bundles, *settings.dag_bundles, DEFAULT_BUNDLE])[0]
+    if name not in settings.local_bundles:
+        raise Invalid(f"The bundle {name!r} is not a folder. Clone its repository, and name the folder with --subdir.")
+    settings.code_folder = settings.local_bundles[name]
+    return settings.code_folder
 
 
 class _Masked:

@@ -13,6 +13,7 @@ from typing import Any
 from downwind.actions import answers, dag_files, why
 from downwind.cli import home, output
 from downwind.core import reasons
+from downwind.core.addresses import Address
 from downwind.core.asks import Ask
 from downwind.core.messages import Listed, Parsed
 from downwind.sdk.discovery import Listing, Scanner, ignore_syntax, source_of
@@ -32,9 +33,10 @@ def refresh(*, retry_broken: bool = False, everything: bool = False, also: Colle
     settings = database.settings
     with database.read() as tx:
         # Without the folder this is another machine or the wrong home, and no sign that the DAGs are gone.
-        if not (everything or why.outage(tx)) or not settings.dags_folder.is_dir():
+        if not (everything or why.outage(tx)) or not _folders(settings):
             return
-        known = {file.path: file for file in stored_files.every(tx)}
+        unlisted = tuple(settings.dag_bundles.keys() - _folders(settings).keys())
+        known = {one.path: one for one in stored_files.every(tx) if Address.of(one.path).bundle not in unlisted}
         with_dags = {dag.path for dag in dags.every(tx) if dag.is_owned}
     listing = _settled_listing(settings)
     due = set(listing.files) if everything else _outdated(settings, listing, known, with_dags)
@@ -43,22 +45,27 @@ def refresh(*, retry_broken: bool = False, everything: bool = False, also: Colle
         due |= {path for path, file in known.items() if file.error and (file.seconds or 0) < _SLOW}
     due = {*due, *also} & listing.files.keys()
     if due or has_moved:
-        _record(database, listing, _parse(database, due) if due else [])
+        _record(database, Listed(tuple(listing.files), listing.skipped, unlisted), _parse(database, due) if due else [])
 
 
 def scan(settings: Settings, folder: Path | None = None) -> Listing:
     return Scanner(folder or settings.dags_folder, settings.safe_mode).scan(ignore_syntax(settings))
 
 
+def _folders(settings: Settings) -> dict[str, Path]:
+    """Git bundles are left to the worker."""
+    return {name: folder for name, folder in settings.local_bundles.items() if folder.is_dir()}
+
+
 def _settled_listing(settings: Settings) -> Listing:
-    listing = scan(settings)
+    listing = Listing.of_bundles({name: scan(settings, folder) for name, folder in _folders(settings).items()})
     if not listing.files or settings.airflow_generation:
         return listing
     from downwind.worker.first_start import settle_generation
 
     with redirect_stdout(sys.stderr):
-        settle_generation(settings, listing)
-    return scan(settings)
+        settle_generation(settings, Listing({str(settings.dag_file(path)): () for path in listing.files}))
+    return _settled_listing(settings)
 
 
 def _outdated(settings: Settings, listing: Listing, known: dict[str, FileRecord], with_dags: set[str]) -> set[str]:
@@ -66,7 +73,7 @@ def _outdated(settings: Settings, listing: Listing, known: dict[str, FileRecord]
     edited = {
         path
         for path in listing.files
-        if path not in known or known[path].source_hash != dags.digest(source_of(settings.dags_folder / path))
+        if path not in known or known[path].source_hash != dags.digest(source_of(settings.dag_file(path)))
     }
     gone = {path for path, file in known.items() if file.skipped != "ignored"} - {*listing.files, *listing.others}
     if ((edited & known.keys()) | gone) - with_dags - {path for path in known if known[path].error}:
@@ -76,9 +83,9 @@ def _outdated(settings: Settings, listing: Listing, known: dict[str, FileRecord]
     return edited | {path for path in listing.files if parsed_at.get(path, 0) < changed_at}
 
 
-def _record(database: Database, listing: Listing, results: list[Parsed]) -> None:
+def _record(database: Database, listed: Listed, results: list[Parsed]) -> None:
     with database.write() as tx:
-        dag_files.record_listing(tx, Listed(tuple(listing.files), listing.skipped))
+        dag_files.record_listing(tx, listed)
         for parsed in results:
             dag_files.record_parse(tx, parsed)
         contested = {file.path for file in stored_files.every(tx, broken=True) if file.contested}
@@ -97,7 +104,7 @@ def _parse(database: Database, paths: Collection[str]) -> list[Parsed]:
         site.loop.timer(explain_delay).start(4 * _SLOW)
 
     with workbench(Settings(dict(os.environ)), partial(_answer, database)) as site:
-        parse_all(site, paths, lambda parse, parsed: results.update({parse.path: parsed}))
+        parse_all(site, paths, lambda parse, parsed: results.update({parse.key: parsed}), site.trees.in_place)
         site.loop.timer(explain_delay).start(_SLOW)
         site.loop.run()
     return [results[path] for path in sorted(results)]

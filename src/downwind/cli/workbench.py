@@ -17,6 +17,7 @@ from downwind.settings import Settings
 from downwind.worker.link import Link, Then
 from downwind.worker.loop import Loop
 from downwind.worker.parsing import Parse
+from downwind.worker.protocol import DAGS_FOLDER, Tree
 from downwind.worker.work import Site
 
 
@@ -54,19 +55,25 @@ def workbench(settings: Settings, answer: Callable[[Any], object]) -> Iterator[S
             site.processes.kill_all()
 
 
-def parse_all(site: Site, paths: Iterable[str], on_parsed: Callable[[Parse, Parsed], object]) -> None:
+def parse_all(
+    site: Site,
+    paths: Iterable[str],
+    on_parsed: Callable[[Parse, Parsed], object],
+    tree_of: Callable[[str], Tree] = lambda _: DAGS_FOLDER,
+) -> None:
     """Parses a few at a time, and stops the site's loop after the last."""
     waiting = sorted(paths, reverse=True)
     unfinished = set(waiting)
 
     def start_next() -> None:
         if waiting:
-            Parse(site, waiting.pop(), (), finish).start()
+            path = waiting.pop()
+            Parse(site, path, (), finish, tree_of(path)).start()
         elif not unfinished:
             site.loop.stop()
 
     def finish(parse: Parse, parsed: Parsed) -> None:
-        unfinished.remove(parse.path)
+        unfinished.remove(parse.key)
         site.parents.footprints[parse.path] = parse.footprint
         on_parsed(parse, parsed)
         start_next()

@@ -31,7 +31,7 @@ def of_dag(dag: DAG) -> list[Evidence]:
 
 def of_file(dag_file: Path) -> list[Evidence]:
     """What the file shows, and the user's modules that it imports, directly or not."""
-    roots = [dag_file.parent, settings().dags_folder, settings().home / "config", settings().plugins_folder]
+    roots = [dag_file.parent, settings().code_folder, settings().home / "config", settings().plugins_folder]
     found: list[Evidence] = []
     files = [dag_file]
     for file in files:

@@ -118,4 +118,6 @@ class Plugins(Struct):
 Question = PlanRuns | TestConnection | FindSecret | ListPlugins | SendEmail
 """Someone waits for the answer."""
 
-Job = TaskCallback | RunCallback | DeadlineMissed | PlaceDeadline | InferInterval | MapKeys | Question
+OfRun = TaskCallback | RunCallback | DeadlineMissed | PlaceDeadline
+
+Job = OfRun | InferInterval | MapKeys | Question

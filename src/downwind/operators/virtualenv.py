@@ -170,7 +170,7 @@ class _BasePythonVirtualenvOperator(PythonOperator):
 
     def _environment(self) -> dict[str, str]:
         env = {**(os.environ if self.inherit_env else {}), **(self.env_vars or {})}
-        env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), str(settings().dags_folder)]))
+        env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), str(settings().code_folder)]))
         return {"PYTHONUNBUFFERED": "1", **env}
 
 

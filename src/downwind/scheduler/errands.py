@@ -12,13 +12,11 @@ from downwind.actions import alerts, deadlines
 from downwind.actions.runs import save_edit
 from downwind.core import wire
 from downwind.core.errands import (
-    DeadlineMissed,
     InferInterval,
     MapKeys,
+    OfRun,
     PlaceDeadline,
     Question,
-    RunCallback,
-    TaskCallback,
 )
 from downwind.core.journal import Journal
 from downwind.core.messages import Errand, ErrandDone, Order, Parsed
@@ -58,7 +56,7 @@ class Errands:
         for spec in parsed.dags:
             if spec.dag_id in self._shelved and (dag := dags.get(tx, spec.dag_id)):
                 for errand in self._shelved.pop(spec.dag_id).values():
-                    self.send(replace(errand, path=dag.path))
+                    self.send(replace(errand, path=dag.file))
 
     def give_up(self, tx: Transaction, dag_id: str) -> None:
         """Drop the callbacks that wait for a DAG which no file defines any more."""
@@ -89,7 +87,7 @@ class Errands:
 
     def _shelve(self, tx: Transaction, errand: Errand) -> bool:
         """Keep a callback for after the next good parse of its file, if there is hope of one."""
-        if not isinstance(errand.job, TaskCallback | RunCallback | DeadlineMissed | PlaceDeadline):
+        if not isinstance(errand.job, OfRun):
             return False
         self._false_starts[errand.id] += 1
         dag = dags.get(tx, errand.dag_id)

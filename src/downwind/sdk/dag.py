@@ -210,7 +210,7 @@ class DAG(ScheduledGraph, DagHistory, LoggingMixin):
 
     @property
     def relative_fileloc(self) -> str:
-        return self.fileloc.removeprefix(f"{settings().dags_folder}{os.sep}")
+        return self.fileloc.removeprefix(f"{settings().code_folder}{os.sep}")
 
     @property
     def owner(self) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from downwind.core.addresses import DEFAULT_BUNDLE, Address
 from downwind.core.names import might_hold_dags
 from downwind.sdk.ignore import IGNORE_FILE, Rule, is_ignored, read_rules
 from downwind.sdk.stamps import Stamp, stamp
@@ -23,6 +24,19 @@ class Listing:
     others: dict[str, Stamp] = field(default_factory=dict)
     """The Python files that hold no DAG, which one that does may import."""
     folders: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of_bundles(cls, listings: dict[str, Listing]) -> Listing:
+        """All in one, with addresses for paths."""
+        if listings.keys() == {DEFAULT_BUNDLE}:
+            return listings[DEFAULT_BUNDLE]
+        whole = cls()
+        for name, part in listings.items():
+            whole.files |= {str(Address(name, path)): value for path, value in part.files.items()}
+            whole.skipped |= {str(Address(name, path)): why for path, why in part.skipped.items()}
+            whole.others |= {str(Address(name, path)): value for path, value in part.others.items()}
+            whole.folders += part.folders
+        return whole
 
 
 def ignore_syntax(settings: Settings) -> str:
@@ -94,9 +108,9 @@ class Scanner:
 
 
 def _is_candidate(entry: os.DirEntry[str]) -> bool:
-    """A Kubernetes volume shows each file again under names that begin with two dots."""
+    """A Kubernetes volume shows each file again under names that begin with two dots, and git-sync in `.worktrees`."""
     name = entry.name
-    return not name.startswith("..") and name not in ("__pycache__", ".git") and name.isprintable()
+    return not name.startswith("..") and name not in ("__pycache__", ".git", ".worktrees") and name.isprintable()
 
 
 def _kind(entry: os.DirEntry[str]) -> Literal["file", "folder", "link"] | None:

@@ -70,6 +70,13 @@ def prepare_path(settings: Settings, bundle: Path | None = None) -> None:
             sys.path.append(folder)
 
 
+def use_folder(folder: Path) -> None:
+    """Put a bundle's folder in the place of the DAGs folder."""
+    former = str(settings().code_folder)
+    settings().code_folder = folder
+    sys.path[:] = [str(folder) if entry == former else entry for entry in sys.path]
+
+
 def get_unique_dag_module_name(file_path: str) -> str:
     """Airflow's name for it, which stored XComs and triggers may hold as part of a class's path."""
     digest = hashlib.sha1(file_path.encode(), usedforsecurity=False).hexdigest()

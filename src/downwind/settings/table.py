@@ -370,6 +370,11 @@ class Settings:
         return self.home / ".downwind"
 
     @cached_property
+    def code_folder(self) -> Path:
+        """The folder that this process has its DAG from. One that loads a file from elsewhere sets it."""
+        return self.dags_folder
+
+    @cached_property
     def local_bundles(self) -> dict[str, Path]:
         """The folder of each bundle that is one."""
         paths = {name: bundle.path for name, bundle in self.dag_bundles.items() if isinstance(bundle, LocalBundle)}

@@ -1,4 +1,4 @@
-"""Keeps the scheduler's picture of the DAGs folder true: decides what to parse, and when."""
+"""Keeps the scheduler's picture of the DAG files true: decides what to parse, and when."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ from functools import cache
 from time import monotonic
 
 from downwind.core.messages import Listed, Parsed, Reparse
-from downwind.sdk.discovery import Listing, Scanner, ignore_syntax
+from downwind.sdk.discovery import Listing
 from downwind.sdk.stamps import Use, stamp
 from downwind.settings import Settings
+from downwind.worker.feeds import Feeds
 from downwind.worker.first_start import settle_generation
 from downwind.worker.parsing import Parse
 from downwind.worker.watch import Watcher
@@ -29,7 +30,7 @@ class Catalog:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._settings = site.settings
-        self._scanner = Scanner(site.settings.dags_folder, site.settings.safe_mode)
+        self._feeds = Feeds(site, self._on_change)
         self._watcher = Watcher(site.loop, self._on_change)
         self._listing = Listing()
         self._listed: Listed | None = None
@@ -52,7 +53,7 @@ class Catalog:
         self._urgent |= dict.fromkeys(order.paths)
         for parse in (*self._latest.values(), *self._running.values()):
             if parse.variables.intersection(order.variables) or parse.connections.intersection(order.connections):
-                self._urgent[parse.path] = None
+                self._urgent[parse.key] = None
         self.scan()
 
     def scan(self) -> None:
@@ -75,22 +76,23 @@ class Catalog:
         self._scan_timer.start_within(max(_SETTLE, 4 * self._scan_seconds))
 
     def _list(self) -> Listing:
-        listing = self._scanner.scan(ignore_syntax(self._settings))
+        listing = self._feeds.scan()
         if listing.files and self._settings.airflow_generation is None:
-            settle_generation(self._settings, listing)
+            settle_generation(self._settings, Listing({str(self._feeds.file(key)): () for key in listing.files}))
             self._site.parents.retire_all()
             return self._list()
         return listing
 
     def _announce(self) -> None:
-        listed = Listed(tuple(sorted(self._listing.files)), self._listing.skipped)
+        listed = Listed(
+            tuple(sorted(self._listing.files)), self._listing.skipped, self._feeds.unlisted, dict(self._feeds.faults)
+        )
         if listed == self._listed:
             return
         self._listed = listed
         self._site.link.request(listed, topic=Listed)
         for path in self._latest.keys() - self._listing.files.keys():
-            del self._latest[path]
-            self._site.parents.footprints.pop(path, None)
+            self._site.parents.footprints.pop(self._latest.pop(path).path, None)
         for path in self._running.keys() - self._listing.files.keys():
             self._running.pop(path).abandon()
 
@@ -110,7 +112,7 @@ class Catalog:
 
     def _queue_if_due(self, parse: Parse, changes: set[Use]) -> None:
         if "code" in changes:
-            self._urgent[parse.path] = None
+            self._urgent[parse.key] = None
             return
         interval: float = EVERY_FILE_INTERVAL
         if parse.has_failed or parse.footprint.is_volatile:
@@ -118,14 +120,14 @@ class Catalog:
         if changes:
             interval = min(interval, max(_DATA_INTERVAL, 5 * (parse.ended_at - parse.began_at)))
         if (wait := parse.ended_at + interval - monotonic()) <= 0:
-            self._routine[parse.path] = None
+            self._routine[parse.key] = None
         elif wait < WATCHED_SCAN_INTERVAL:
             self._scan_timer.start_within(max(wait, 20 * self._scan_seconds))
 
     def _watch(self) -> bool:
         reads = {read for parse in self._latest.values() for read in parse.footprint.reads}
         listed = {read.path for read in reads if read.use == "data" and os.path.isdir(read.path)}
-        paths = {str(self._settings.dags_folder), *(read.path for read in reads)}
+        paths = {*self._feeds.ways_in(), *(read.path for read in reads)}
         return self._watcher.watch({*self._listing.folders, *listed}, paths)
 
     def _start_more(self) -> None:
@@ -133,7 +135,8 @@ class Catalog:
             self._urgent.pop(path, None)
             self._routine.pop(path, None)
             if path in self._listing.files:
-                parse = self._running[path] = Parse(self._site, path, self._listing.files[path], self._on_parsed)
+                version, tree = self._listing.files[path], self._feeds.tree_of(path)
+                parse = self._running[path] = Parse(self._site, path, version, self._on_parsed, tree)
                 parse.start()
         if self._urgent or self._routine:
             self._start_timer.start_within(_SLOW / 4)
@@ -149,9 +152,9 @@ class Catalog:
         return next((path for path in waiting if path not in self._running), None)
 
     def _on_parsed(self, parse: Parse, parsed: Parsed) -> None:
-        self._latest[parse.path] = self._running.pop(parse.path)
+        self._latest[parse.key] = self._running.pop(parse.key)
         self._site.parents.footprints[parse.path] = parse.footprint
-        self._site.link.request(parsed, topic=parse.path)
+        self._site.link.request(parsed, topic=parse.key)
         self._start_more()
         self._scan_timer.start_within(1 if self._running else _SETTLE)  # To watch what it read.
 

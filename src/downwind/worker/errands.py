@@ -6,7 +6,7 @@ from collections import deque
 
 from msgspec import Raw
 
-from downwind.core.errands import DeadlineMissed, PlaceDeadline, RunCallback, TaskCallback
+from downwind.core.errands import DeadlineMissed, OfRun, PlaceDeadline, RunCallback, TaskCallback
 from downwind.core.messages import NULL, Errand, ErrandDone
 from downwind.core.records import Error
 from downwind.worker.logs import LogFile
@@ -66,7 +66,7 @@ class _Trip(DagWork):
     def __init__(self, site: Site, errand: Errand, errands: Errands) -> None:
         job, logs = errand.job, site.settings.logs_folder
         super().__init__(
-            site, errand.path, errand.dag_id, job.instance.task_id if isinstance(job, TaskCallback) else None
+            site, _file_of(errand), errand.dag_id, job.instance.task_id if isinstance(job, TaskCallback) else None
         )
         self._errand = errand
         self._errands = errands
@@ -120,3 +120,8 @@ class _Trip(DagWork):
         self.process.kill()
         if not self.is_over:
             self.fail(Error("TimeoutError", f"It was stopped after {self._limit} seconds."))
+
+
+def _file_of(errand: Errand) -> str:
+    pinned = errand.job.run.pinned_file if isinstance(errand.job, OfRun) else None
+    return pinned or errand.path

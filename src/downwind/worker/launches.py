@@ -57,7 +57,7 @@ class Attempt(DagWork):
         ledger: Ledger | None = None,
     ) -> None:
         user = launch.run_as_user or site.settings.default_impersonation
-        super().__init__(site, launch.path, launch.run.dag_id, launch.instance.task_id, user)
+        super().__init__(site, launch.run.pinned_file or launch.path, launch.run.dag_id, launch.instance.task_id, user)
         self.launch = launch
         self.is_recorded = False
         self._errands = errands

@@ -8,6 +8,7 @@ from time import monotonic
 import msgspec
 
 from downwind.core import wire
+from downwind.core.addresses import Address
 from downwind.core.asks import GetConnection, GetVariable
 from downwind.core.messages import Parsed
 from downwind.core.records import Error
@@ -16,7 +17,7 @@ from downwind.sdk.discovery import source_of
 from downwind.sdk.stamps import Stamp
 from downwind.worker.footprint import Footprint
 from downwind.worker.processes import Process
-from downwind.worker.protocol import Describe, Described, Load, Loaded, Notice, Question
+from downwind.worker.protocol import Describe, Described, Load, Loaded, Notice, Question, Tree
 from downwind.worker.streams import Stream
 from downwind.worker.tracebacks import full_text
 from downwind.worker.work import Site, Work
@@ -27,8 +28,13 @@ _EXIT_LIMIT = 2
 class Parse(Work):
     """Once it is over, it stays as the record of what the file depends on."""
 
-    def __init__(self, site: Site, path: str, version: Stamp, done: Callable[[Parse, Parsed], object]) -> None:
-        super().__init__(site, path)
+    def __init__(
+        self, site: Site, key: str, version: Stamp, done: Callable[[Parse, Parsed], object], tree: Tree
+    ) -> None:
+        """`key` is the file's address without a commit, by which the scheduler knows it."""
+        super().__init__(site, tree.file(Address.of(key).path))
+        self.key = key
+        self.tree = tree
         self.version = version
         self.footprint = Footprint()
         self.variables: set[str] = set()
@@ -36,7 +42,7 @@ class Parse(Work):
         self.has_failed = False
         self.began_at = self.ended_at = monotonic()
         self._done = done
-        self._source = source_of(site.settings.dags_folder / path)
+        self._source = source_of(site.settings.dags_folder / self.path)
         self._preloaded = self._guess_libraries()
 
     def _guess_libraries(self) -> tuple[str, ...]:
@@ -49,7 +55,7 @@ class Parse(Work):
 
     def start(self) -> None:
         if not self.is_over:
-            self.load(self.site.parents.blank(self, self._preloaded), Load(self.path, observe=True))
+            self.load(self.site.parents.blank(self, self._preloaded), Load(self.path, observe=True, tree=self.tree))
 
     def abandon(self) -> None:
         self.is_over = True
@@ -106,4 +112,4 @@ class Parse(Work):
         self.site.loop.timer(process.kill).start(_EXIT_LIMIT)
         self.ended_at = monotonic()
         seconds = self.ended_at - self.began_at
-        self._done(self, Parsed(self.path, source, dags, process.masker.text(error) or None, seconds))
+        self._done(self, Parsed(self.key, source, dags, process.masker.text(error) or None, seconds, self.tree.commit))

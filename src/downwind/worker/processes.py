@@ -16,7 +16,7 @@ from downwind.sdk.config import settings
 from downwind.sdk.masking import Masker, secrets_of
 from downwind.worker.logs import MaskedLines
 from downwind.worker.loop import Loop
-from downwind.worker.protocol import Born, ChildExited, Fork, Mask, Notice
+from downwind.worker.protocol import DAGS_FOLDER, Born, ChildExited, Fork, Mask, Notice
 from downwind.worker.streams import CHUNK, Outlet, Stream
 from downwind.worker.tags import Tags
 
@@ -28,6 +28,9 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 class Owner:
     """Whoever an agent works for at the moment."""
+
+    tree = DAGS_FOLDER
+    """Where its code is, which is kept for as long as the agent lives."""
 
     def on_notice(self, notice: Notice, line: Stream) -> None:
         pass

@@ -6,15 +6,37 @@ agent speaks and is answered. So any thread, or any process that a task forks, c
 
 from __future__ import annotations
 
+import os
+
 from msgspec import Raw, Struct
 
 from downwind.core.messages import Errand, Launch, Progress, StartTrigger, StopTrigger
 from downwind.core.records import Error, Usage
 from downwind.worker.footprint import Footprint
+from downwind.worker.swaps import Swap
 
 
 class _Message(Struct, tag=True, omit_defaults=True):
     pass
+
+
+class Tree(Struct, frozen=True, omit_defaults=True):
+    """A folder of DAG files on this machine."""
+
+    folder: str = ""
+    """Blank for the DAGs folder itself."""
+    root: str | None = None
+    """The copy of ours that it is in, if it is in one."""
+    live: str | None = None
+    """The path that the copy stands in for."""
+    commit: str | None = None
+
+    def file(self, path: str) -> str:
+        """Absolute, or relative to the DAGs folder."""
+        return os.path.join(self.folder, path)
+
+
+DAGS_FOLDER = Tree()
 
 
 # Commands.
@@ -41,6 +63,7 @@ class Load(_Message):
     observe: bool = False
     dag_id: str | None = None
     task_id: str | None = None
+    tree: Tree = DAGS_FOLDER
 
 
 class Describe(_Message):
@@ -56,9 +79,28 @@ class Warm(_Message):
 class HostTriggers(_Message):
     beat: float
     """Seconds between `Beat`s."""
+    tree: Tree = DAGS_FOLDER
 
 
-Command = Fork | Preload | Become | Load | Describe | Warm | Launch | Errand | HostTriggers
+class CheckOut(Struct, frozen=True, tag=True):
+    """Answered with the commit, in a `Done`. Without one, it is the latest."""
+
+    bundle: str
+    commit: str | None = None
+
+
+class CopyTree(Struct, frozen=True, tag=True):
+    folder: str
+    swap: Swap
+    root: str
+
+
+class Prune(Struct, frozen=True, tag=True):
+    pass
+
+
+TreeJob = CheckOut | CopyTree | Prune
+Command = Fork | Preload | Become | Load | Describe | Warm | Launch | Errand | HostTriggers | TreeJob
 TriggerCommand = StartTrigger | StopTrigger
 
 

@@ -4,19 +4,31 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
+from functools import partial
 from time import monotonic
 
 import msgspec
 from msgspec.structs import replace
 
 from downwind.core import wire
+from downwind.core.addresses import Address
 from downwind.core.messages import Reply, StartTrigger, StopTrigger, TriggerEnded
 from downwind.core.outcomes import Failed, TriggerOutcome
 from downwind.core.records import Error
 from downwind.worker.logs import LogFile
 from downwind.worker.loop import Watchdog
 from downwind.worker.processes import Owner, Process
-from downwind.worker.protocol import Beat, HostTriggers, Notice, Question, TriggerGone, TriggerLog, TriggerResult
+from downwind.worker.protocol import (
+    DAGS_FOLDER,
+    Beat,
+    HostTriggers,
+    Notice,
+    Question,
+    Tree,
+    TriggerGone,
+    TriggerLog,
+    TriggerResult,
+)
 from downwind.worker.signals import describe_exit
 from downwind.worker.streams import Stream
 from downwind.worker.work import Site
@@ -26,11 +38,13 @@ _STRIKES = 3
 _FORGIVEN_AFTER = 600
 _RESTART_DELAY = 0.1
 _LONGEST_REST = 60
+_INSTALLED = ("airflow.", "downwind.")
 
 
 @dataclass
 class _Wait:
     order: StartTrigger
+    tree: Tree = DAGS_FOLDER
     host: _Host | None = None
     has_ended: bool = False
     strikes: int = 0
@@ -38,6 +52,10 @@ class _Wait:
     struck_at: float = 0
     failures: int = 0
     """Of a watcher, since its last event."""
+
+    @property
+    def address(self) -> Address:
+        return Address.of((self.order.run and self.order.run.pinned_file) or self.order.path)
 
 
 class Triggers:
@@ -48,12 +66,12 @@ class Triggers:
     def __init__(self, site: Site) -> None:
         self.site = site
         self.waits: dict[str, _Wait] = {}
-        self._main: _Host | None = None
+        self._main: dict[Tree, _Host] = {}
 
     def start(self, order: StartTrigger) -> None:
         if order.id not in self.waits:
-            self.waits[order.id] = _Wait(order)
-            self._main_host().add(self.waits[order.id])
+            wait = self.waits[order.id] = _Wait(order)
+            self._house(wait)
 
     def stop(self, order: StopTrigger) -> None:
         if (wait := self.waits.pop(order.id, None)) and wait.host:
@@ -102,7 +120,7 @@ class Triggers:
     def _revive(self, failed: _Wait) -> None:
         """A watcher is needed for as long as its asset is, so one that fails is tried again, ever less often."""
         if self.waits.get(failed.order.id) is failed:
-            wait = self.waits[failed.order.id] = _Wait(failed.order, failures=min(failed.failures + 1, 16))
+            wait = self.waits[failed.order.id] = _Wait(failed.order, failed.tree, failures=min(failed.failures + 1, 16))
             wait.strikes, wait.struck_at = failed.strikes, failed.struck_at
             self._rehouse([wait])
 
@@ -110,24 +128,40 @@ class Triggers:
         orphans = [wait for wait in orphans if self.waits.get(wait.order.id) is wait]
         suspects = [wait for wait in orphans if wait.strikes > 1]
         for half in filter(None, (suspects[::2], suspects[1::2])):
-            host = _Host(self)
+            host = _Host(self, half[0].tree)
             for wait in half:
                 host.add(wait)
         for wait in orphans:
             if wait.host is None:
-                self._main_host().add(wait)
+                self._house(wait)
 
-    def _main_host(self) -> _Host:
-        if self._main is None or not self._main.is_open:
-            self._main = _Host(self)
-        return self._main
+    def _house(self, wait: _Wait) -> None:
+        """A process holds one version of a module, so the triggers of users get a triggerer for each tree."""
+        if wait.order.trigger.classpath.startswith(_INSTALLED):
+            self._house_in(wait, DAGS_FOLDER)
+        else:
+            self.site.trees.provide(wait.address, partial(self._house_in, wait), self.site.relay)
+
+    def _house_in(self, wait: _Wait, tree: Tree | Error) -> None:
+        if self.waits.get(wait.order.id) is not wait:
+            return
+        if isinstance(tree, Error):
+            self.write_log(wait, tree.message, "ERROR")
+            self.report(wait, Failed(tree))
+            return
+        self._main = {each: host for each, host in self._main.items() if host.is_open}
+        if tree not in self._main:
+            self._main[tree] = _Host(self, tree)
+        wait.tree = tree
+        self._main[tree].add(wait)
 
 
 class _Host(Owner):
     """One triggerer."""
 
-    def __init__(self, triggers: Triggers) -> None:
+    def __init__(self, triggers: Triggers, tree: Tree) -> None:
         site = triggers.site
+        self.tree = tree
         self.is_open = True
         self._triggers = triggers
         self._waits: dict[str, _Wait] = {}
@@ -136,14 +170,14 @@ class _Host(Owner):
         self._idle = site.loop.timer(self._close)
         self._watchdog = Watchdog(site.loop, self._on_silence)
         self._process = site.parents.blank(self)
-        self._process.send(HostTriggers(self._patience / 4))
+        self._process.send(HostTriggers(self._patience / 4, tree))
         self._watchdog.start(self._patience + max(site.settings.import_timeout, 0))
 
     def add(self, wait: _Wait) -> None:
         wait.host = self
         self._waits[wait.order.id] = wait
         self._idle.cancel()
-        self._process.send(wait.order)
+        self._process.send(replace(wait.order, path=self.tree.file(wait.address.path)))
 
     def stop(self, order: StopTrigger) -> None:
         self._process.send(order)

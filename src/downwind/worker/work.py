@@ -13,6 +13,7 @@ from pathlib import Path
 import msgspec
 
 from downwind.core import wire
+from downwind.core.addresses import Address
 from downwind.core.asks import AnyAsk
 from downwind.core.errors import Invalid
 from downwind.core.messages import Reply
@@ -23,11 +24,12 @@ from downwind.worker.link import Requests
 from downwind.worker.loop import Loop, Watchdog
 from downwind.worker.parents import Parents, RunParent
 from downwind.worker.processes import Owner, Process, Processes
-from downwind.worker.protocol import Become, Load, Loaded, Notice, Question
+from downwind.worker.protocol import Become, Load, Loaded, Notice, Question, Tree
 from downwind.worker.signals import describe_exit
 from downwind.worker.streams import Stream
 from downwind.worker.tags import Tags
 from downwind.worker.tracebacks import DUMP_SIGNAL, dumped_traceback
+from downwind.worker.trees import Trees
 
 _STARTS, _RESTART_DELAY = 8, 0.05
 _TIME_TO_DUMP = 1
@@ -44,12 +46,14 @@ class Site:
     link: Requests
     processes: Processes
     parents: Parents
+    trees: Trees
 
     @classmethod
     def build(cls, settings: Settings, loop: Loop, link: Requests, lock_file: Path, patience: float = 5) -> Site:
         processes = Processes(loop, Tags(lock_file, patience))
         may_fork = sys.platform == "linux" and not settings.fresh_interpreters
-        return cls(settings, loop, link, processes, Parents(processes, settings.import_timeout, may_fork))
+        parents = Parents(processes, settings.import_timeout, may_fork)
+        return cls(settings, loop, link, processes, parents, Trees(settings, processes, parents))
 
     def relay(self, question: Question, line: Stream, launch_id: str | None = None) -> AnyAsk | None:
         """Pass an agent's question to the scheduler, and the answer back."""
@@ -167,6 +171,7 @@ class DagWork(Work):
 
     def __init__(self, site: Site, path: str, dag_id: str, task_id: str | None, user: str | None = None) -> None:
         super().__init__(site, path)
+        self._address = Address.of(path)
         self._dag_id = dag_id
         self._task_id = task_id
         self._user = None if user is None or _is_us(user) else user
@@ -174,9 +179,20 @@ class DagWork(Work):
         self._known: Footprint | None = None
 
     def start(self) -> None:
+        if self._address.path and not self.is_over:
+            # Another user may be unable to read our copies.
+            self.site.trees.provide(self._address, self._start_in, self.on_question, may_copy=not self._user)
+        else:
+            self._start_in(self.tree)
+
+    def _start_in(self, tree: Tree | Error) -> None:
         parents = self.site.parents
         if self.is_over:
             return
+        if isinstance(tree, Error):
+            self.fail(tree)
+            return
+        self.tree, self.path = tree, tree.file(self._address.path)
         if not self._user and (parent := parents.run_parent(self.path)):
             self._fork(parent)
             self.on_output(parent.load_output)
@@ -188,7 +204,7 @@ class DagWork(Work):
             if not self._has_claim:
                 return
         observe = self._has_claim and not _vouches(self._known)
-        self.load(self._blank(known), Load(self.path, observe, self._dag_id, self._task_id))
+        self.load(self._blank(known), Load(self.path, observe, self._dag_id, self._task_id, tree))
 
     def on_loaded(self, process: Process, loaded: Loaded) -> None:
         footprint, parents = loaded.footprint, self.site.parents

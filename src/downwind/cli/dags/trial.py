@@ -36,7 +36,7 @@ def test(arguments: Namespace) -> int:
         from downwind.cli import stage
         from downwind.sdk.describe import describe
 
-    with stage.loaded(arguments.dag_id, arguments.source) as (rehearsal, dag):
+    with stage.loaded(arguments.dag_id, arguments.source, arguments.bundle_name) as (rehearsal, dag):
         result = rehearsal.play(
             dag,
             logical_date=arguments.logical_date or datetime.now(UTC),

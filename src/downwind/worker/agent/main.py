@@ -89,10 +89,16 @@ class Agent:
                 case protocol.Warm(dag_id) if dag_id in self._dags:
                     with suppress(Exception):  # The task that it concerns will meet the same fault, and report it.
                         runner.warm(self._dags[dag_id])
-                case protocol.HostTriggers(beat):
+                case protocol.HostTriggers(beat, tree):
                     from downwind.worker.agent.triggerer import host_triggers
 
+                    origins.enter(tree)
                     host_triggers(self._channel, beat)
+                case protocol.CheckOut() | protocol.CopyTree() | protocol.Prune() as job:
+                    from downwind.worker.agent import copies
+
+                    orphans.watch(self._channel.control)
+                    self._say_last(copies.perform(job))
                 case None:
                     os._exit(0)  # A parent's exit handlers are for its children to run.
 
@@ -121,6 +127,7 @@ class Agent:
 
     def _load(self, load: Load) -> Loaded:
         self._path, file, pid = load.path, settings().dags_folder / load.path, os.getpid()
+        origins.enter(load.tree)
         origins.forget_users_folders()
         local_settings = settings().home / "config" / f"{policies.LOCAL_SETTINGS}.py"
         observer = Observer((file, local_settings), self._common) if load.observe else None

@@ -6,8 +6,11 @@ import os
 import site
 import sys
 from importlib.machinery import SourceFileLoader
+from pathlib import Path
 from typing import Any
 
+from downwind.sdk import loading
+from downwind.worker.protocol import Tree
 from downwind.worker.tracebacks import OUR_FOLDER
 
 STANDARD_LIBRARY = os.path.join(os.path.dirname(os.__file__), "")
@@ -32,6 +35,17 @@ def distrust_cached_bytecode() -> None:
         return {"mtime": hash((found.st_mtime_ns, found.st_ctime_ns, found.st_ino)), "size": found.st_size}
 
     SourceFileLoader.path_stats = path_stats  # type: ignore[method-assign,assignment]
+
+
+def enter(tree: Tree) -> None:
+    """From now on, what would be imported from the DAGs folder is imported from this tree."""
+    if not tree.folder:
+        return
+    loading.use_folder(Path(tree.folder))
+    if tree.live and tree.root:  # PYTHONPATH may lead into it too.
+        inside = [entry for entry in sys.path if Path(entry).is_relative_to(tree.live)]
+        for entry in inside:
+            sys.path[sys.path.index(entry)] = str(tree.root / Path(entry).relative_to(tree.live))
 
 
 def forget_users_folders() -> None:
