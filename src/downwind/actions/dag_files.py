@@ -20,7 +20,7 @@ def record_parse(tx: Transaction, parsed: Parsed) -> None:
     file = dag_files.get(tx, parsed.path) or FileRecord(path=parsed.path)
     former_source = file.source_hash
     file.source_hash = dags.keep_source(tx, parsed.source) if parsed.dags else dags.digest(parsed.source)
-    own = {dag.dag_id: dag for dag in dags.every(tx, paths=[parsed.path])}
+    own = {dag.dag_id: dag for dag in dags.of_file(tx, parsed.path)}
     rivals = {}
     for spec in parsed.dags:
         dag = own.pop(spec.dag_id, None) or dags.get(tx, spec.dag_id)

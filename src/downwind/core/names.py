@@ -43,6 +43,7 @@ def might_hold_dags(source: bytes) -> bool:
     return (b"airflow" in text or b"downwind" in text) and (b"dag" in text or b"asset" in text)
 
 
+@lru_cache(maxsize=64)  # A launch asks more than once.
 def log_path(dag_id: str, run_id: str, task_id: str, map_index: int, try_number: int) -> PurePosixPath:
     """Where a try's log is, under the logs folder. No id can lead out of it."""
     parts = [_folder("dag_id", dag_id), _folder("run_id", run_id), _folder("task_id", task_id)]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import AsyncGenerator, Callable, Collection, Generator, Mapping
-from functools import partial, wraps
+from functools import lru_cache, partial, wraps
 from itertools import islice
-from types import AsyncGeneratorType, CoroutineType
+from types import AsyncGeneratorType, CoroutineType, FunctionType
 from typing import Any
 
 from downwind.sdk.context import current_or_none
@@ -55,9 +55,18 @@ def is_async_callable(function: Any) -> bool:
     )
 
 
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """That of a plain function is kept, so that the tasks forked from this process need not work it out."""
+    is_plain = type(function) is FunctionType and not vars(function)
+    return _kept_signature(function) if is_plain else inspect.signature(function)
+
+
+_kept_signature = lru_cache(maxsize=1024)(inspect.signature)
+
+
 def determine_kwargs(func: Callable[..., Any], args: Collection[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
     """Those of these keywords that the function takes."""
-    parameters = inspect.signature(func).parameters.values()
+    parameters = signature_of(func).parameters.values()
     for parameter in islice(parameters, len(args)):
         if parameter.kind is parameter.POSITIONAL_OR_KEYWORD and parameter.name in kwargs:
             raise ValueError(

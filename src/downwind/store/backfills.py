@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from datetime import datetime
+from functools import cache
 from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import insert, select, update
+from sqlalchemy import Select, bindparam, insert, select, update
 
 from downwind.store.database import Transaction, new_id
 from downwind.store.tables import backfills
@@ -37,12 +38,16 @@ def get(tx: Transaction, backfill_id: int) -> BackfillRecord | None:
 
 
 def every(tx: Transaction, dag_id: str | None = None, *, open_only: bool = False) -> list[BackfillRecord]:
+    rows = tx.execute(_query(dag_id is not None, open_only), {"dag_id": dag_id})
+    return [BackfillRecord(**row._mapping) for row in rows]
+
+
+@cache
+def _query(of_dag: bool, open_only: bool) -> Select[Any]:
     query = select(backfills).order_by(backfills.c.id)
-    if dag_id is not None:
-        query = query.where(backfills.c.dag_id == dag_id)
-    if open_only:
-        query = query.where(backfills.c.completed_at.is_(None))
-    return [BackfillRecord(**row._mapping) for row in tx.execute(query)]
+    if of_dag:
+        query = query.where(backfills.c.dag_id == bindparam("dag_id"))
+    return query.where(backfills.c.completed_at.is_(None)) if open_only else query
 
 
 def save(tx: Transaction, backfill: BackfillRecord) -> None:

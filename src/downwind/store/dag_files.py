@@ -13,6 +13,7 @@ from downwind.store.database import Transaction
 from downwind.store.tables import dag_files
 
 _GET = select(dag_files).where(dag_files.c.path == bindparam("path"))
+_ADD = insert(dag_files)
 _UPDATE = update(dag_files).where(dag_files.c.id == bindparam("file"))
 
 
@@ -44,7 +45,7 @@ def save(tx: Transaction, file: FileRecord) -> None:
     if known := values.pop("id"):
         tx.execute(_UPDATE, {"file": known, **values})
     else:
-        tx.execute(insert(dag_files), values)
+        tx.execute(_ADD, values)
 
 
 def forget(tx: Transaction, paths: Collection[str]) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection
 from datetime import datetime
 from hashlib import sha256
 from typing import Any
@@ -22,6 +21,9 @@ from downwind.store.tables import dag_versions, dags, sources
 
 _CACHED_GRAPHS, _CACHED_VERSIONS, _TIDY_EVERY = 4096, 4, 16
 _GET = select(dags).where(dags.c.dag_id == bindparam("dag_id"))
+_ALL = select(dags).order_by(dags.c.dag_id)
+_OF_FILE = _ALL.where(dags.c.path == bindparam("path"))
+_ADD, _ADD_VERSION = insert(dags), insert(dag_versions)
 _UPDATE = update(dags).where(dags.c.dag_id == bindparam("id"))
 _SPEC = select(dag_versions.c.spec).where(dag_versions.c.id == bindparam("id"))
 _VERSION = select(*dag_versions.c["number", "spec_hash", "source_hash", "file"]).where(
@@ -73,15 +75,16 @@ def get(tx: Transaction, dag_id: str) -> DagRecord | None:
     return None if row is None else DagRecord(**row._mapping)
 
 
-def every(tx: Transaction, *, paths: Collection[str] | None = None) -> list[DagRecord]:
-    query = select(dags).order_by(dags.c.dag_id)
-    if paths is not None:
-        query = query.where(dags.c.path.in_(paths))
-    return [DagRecord(**row._mapping) for row in tx.execute(query)]
+def every(tx: Transaction) -> list[DagRecord]:
+    return [DagRecord(**row._mapping) for row in tx.execute(_ALL)]
+
+
+def of_file(tx: Transaction, path: str) -> list[DagRecord]:
+    return [DagRecord(**row._mapping) for row in tx.execute(_OF_FILE, {"path": path})]
 
 
 def add(tx: Transaction, dag: DagRecord) -> None:
-    tx.execute(insert(dags), {name: getattr(dag, name) for name in dag.__struct_fields__})
+    tx.execute(_ADD, {name: getattr(dag, name) for name in dag.__struct_fields__})
 
 
 def change(tx: Transaction, dag: DagRecord, **values: Any) -> bool:
@@ -141,7 +144,7 @@ def record_version(tx: Transaction, dag: DagRecord, spec: DagSpec, source_hash: 
     """The id of the version with this spec. An edit that leaves the spec alone only updates the source shown."""
     encoded = wire.encode(spec)
     spec_hash, number = digest(encoded), 1
-    if latest := tx.execute(_VERSION, {"id": dag.version_id}).first():
+    if dag.version_id and (latest := tx.execute(_VERSION, {"id": dag.version_id}).first()):
         this = dag_versions.c.id == dag.version_id
         if latest.spec_hash == spec_hash:
             if (latest.source_hash, latest.file) != (source_hash, file):
@@ -154,7 +157,7 @@ def record_version(tx: Transaction, dag: DagRecord, spec: DagSpec, source_hash: 
             tx.database.graphs.pop(dag.version_id, None)
             number = latest.number
     version = {"dag_id": dag.dag_id, "number": number, "spec": encoded.decode(), "spec_hash": spec_hash}
-    made = tx.execute(insert(dag_versions), version | {"source_hash": source_hash, "file": file, "created_at": tx.now})
+    made = tx.execute(_ADD_VERSION, version | {"source_hash": source_hash, "file": file, "created_at": tx.now})
     return new_id(made)
 
 

@@ -89,7 +89,7 @@ def get_dag_version(call: Call, dag_id: Text, version_number: Int) -> DagVersion
 def get_dag_source(call: Call, dag_id: Text, version_number: Int | None = None) -> DAGSourceResponse | Response:
     """The whole file, so the caller must be allowed to read every DAG in it. `Accept: text/plain` gives it bare."""
     found = _version(call, dag_id, version_number)
-    for neighbour in dags.every(call.tx, paths=[lookup.dag(call.tx, dag_id).path]):
+    for neighbour in dags.of_file(call.tx, lookup.dag(call.tx, dag_id).path):
         call.require(neighbour.dag_id)
     text = source(call.tx, found)
     if call.accepts("text/plain"):
@@ -105,7 +105,7 @@ def reparse_dag_file(call: Call, file_token: Text) -> None:
         file = dag_files.get(call.tx, path) if path.isprintable() else None
     if file is None:
         raise NotFound("No DAG file has this token. It is the file_token of a DAG.")
-    defined = dags.every(call.tx, paths=[file.path])
+    defined = dags.of_file(call.tx, file.path)
     if not defined and call.visible is not None:
         raise access.refusal(call.user, Can.EDIT_DAGS)
     for dag in defined:

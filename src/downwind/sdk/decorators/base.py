@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 from downwind.sdk.assets import Asset
-from downwind.sdk.calling import determine_kwargs, is_async_callable
+from downwind.sdk.calling import determine_kwargs, is_async_callable, signature_of
 from downwind.sdk.context import KNOWN_CONTEXT_KEYS
 from downwind.sdk.expansion import Expansion, Picked, Product, Rows
 from downwind.sdk.ids import stem_of
@@ -91,7 +91,7 @@ def _complete_call(
     function: Callable[..., Any], args: Collection[Any], kwargs: Mapping[str, Any], defaults: Mapping[str, Any] | None
 ) -> dict[str, Any]:
     """The keyword arguments, with those that `default_args` supply. A call that cannot work is refused now."""
-    signature, name = inspect.signature(function), getattr(function, "__name__", function)
+    signature, name = signature_of(function), getattr(function, "__name__", function)
     try:
         bound = signature.bind_partial(*args, **kwargs).arguments
     except TypeError as error:
