@@ -39,13 +39,13 @@ def renew(database: Database, tokens: Mapping[str, str]) -> Renewals:
 
 
 def holds(database: Database, launch_id: str, token: str) -> bool:
-    with database.read() as tx:
+    with database.glance() as tx:
         return _is_held(leases.find(tx, [launch_id]).get(launch_id), token)
 
 
 def exchange(database: Database, letters: Sequence[Letter]) -> list[Answer]:
     """Logs and questions come first, so that they keep no other writer waiting. The rest is one commit."""
-    with database.read() as tx:
+    with database.glance() as tx:
         found = leases.find(tx, [letter.launch_id for letter in letters])
         talks = [_Talk(letter, found.get(letter.launch_id)) for letter in letters]
         for talk in talks:
@@ -120,9 +120,8 @@ class _Talk:
     def _claim(self, tx: Transaction) -> None:
         letter, holder = self._letter, digest(self._letter.token)
         assert letter.claim
-        if grant := leases.claim(tx, letter.launch_id, holder):
-            leases.post(tx, letter.launch_id, [Claimed(letter.claim.worker_id, tx.now)])
-        elif _is_held(leases.find(tx, [letter.launch_id]).get(letter.launch_id), letter.token):
+        grant = leases.claim(tx, letter.launch_id, holder, Claimed(letter.claim.worker_id, tx.now))
+        if not grant and _is_held(leases.find(tx, [letter.launch_id]).get(letter.launch_id), letter.token):
             grant = leases.grant(tx, letter.launch_id)  # It gave up on a request that was only slow.
         if grant and not _is_wanted(tx, grant):
             leases.post(tx, letter.launch_id, [], Stage.CLOSED)

@@ -45,7 +45,7 @@ class App:
         # Where both fit, a word in an address wins over a parameter.
         ordered = sorted(OPERATIONS, key=lambda one: [step.startswith("{") for step in one.path.split("/")])
         routes = [Route(one.path, partial(self._serve, one), methods=[one.method], name=one.name) for one in ordered]
-        routes.append(Route("/execution/{call}", self._serve_worker, methods=["POST"]))
+        routes.insert(0, Route("/execution/{call}", self._serve_worker, methods=["POST"]))  # The busiest.
         self._router = Router(routes, redirect_slashes=False)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -8,7 +8,7 @@ import os
 import select
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -27,6 +27,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import ArgumentError, DisconnectionError
 
+from downwind.core import wire
 from downwind.core.errors import Unusable
 from downwind.settings import Settings
 from downwind.store.files import drafting
@@ -37,6 +38,9 @@ _CHANNEL = "downwind_changes"
 _BUSY_TIMEOUT = 5
 """Seconds to wait for another program's lock. Our own writers queue at the lock file, without limit."""
 _NETWORK_FILE_SYSTEMS = ("nfs", "nfs4", "cifs", "smb3", "9p", "ceph", "fuse.sshfs", "fuse.gcsfuse", "fuse.s3fs")
+
+Changes = Sequence[tuple[str, str]]
+"""Rows of the table `changes`: a kind and a subject."""
 
 
 class StoreError(Unusable):
@@ -88,7 +92,11 @@ class Backend(ABC):
     @abstractmethod
     def lock_schema(self, connection: Connection) -> None: ...
     @abstractmethod
-    def notify(self, connection: Connection, after_commit: list[Callable[[], object]]) -> None: ...
+    def post_changes(self, connection: Connection, changes: Changes, after_commit: list[Callable[[], object]]) -> None:
+        """Store them, raise the flag that says there are some, and wake the scheduler once that commits."""
+
+    @abstractmethod
+    def take_changes(self, connection: Connection) -> Changes: ...
     @abstractmethod
     def listen(self) -> Listener: ...
     @abstractmethod
@@ -182,8 +190,14 @@ class Sqlite(Backend):
         with self._file_lock(), self.engine.connect() as connection:
             connection.exec_driver_sql(f"PRAGMA journal_mode = {mode}")
 
-    def notify(self, connection: Connection, after_commit: list[Callable[[], object]]) -> None:
+    def post_changes(self, connection: Connection, changes: Changes, after_commit: list[Callable[[], object]]) -> None:
+        connection.exec_driver_sql("INSERT INTO changes (kind, subject) VALUES (?, ?)", list(map(tuple, changes)))
+        connection.exec_driver_sql("UPDATE leadership SET has_changes = true")
         after_commit.append(self._ring)
+
+    def take_changes(self, connection: Connection) -> Changes:
+        connection.exec_driver_sql("UPDATE leadership SET has_changes = false")
+        return connection.exec_driver_sql("DELETE FROM changes RETURNING kind, subject").tuples().all()
 
     def _ring(self) -> None:
         # No scheduler is listening, or it has been rung plenty already.
@@ -241,6 +255,7 @@ class Postgres(Backend):
             max_overflow=20,
             use_native_hstore=False,
         )
+        event.listen(self.engine, "connect", _configure_postgres)
         event.listen(self.engine, "checkout", _discard_if_hung_up)
 
     def writing(self) -> contextlib.AbstractContextManager[Connection]:
@@ -270,8 +285,22 @@ class Postgres(Backend):
             connection.exec_driver_sql(f"CREATE SCHEMA {SCHEMA}")
         connection.exec_driver_sql(f"SET LOCAL search_path TO {SCHEMA}")
 
-    def notify(self, connection: Connection, after_commit: list[Callable[[], object]]) -> None:
-        connection.exec_driver_sql(f"NOTIFY {_CHANNEL}")
+    def post_changes(self, connection: Connection, changes: Changes, after_commit: list[Callable[[], object]]) -> None:
+        """One round trip, as is `take_changes`: a task on another machine needs each of them twice."""
+        connection.exec_driver_sql(
+            f"WITH stored AS (INSERT INTO {SCHEMA}.changes (kind, subject) SELECT c->>0, c->>1"
+            " FROM json_array_elements(%s::json) AS c),"
+            f" flagged AS (UPDATE {SCHEMA}.leadership SET has_changes = true WHERE NOT has_changes)"
+            f" SELECT pg_notify('{_CHANNEL}', '')",
+            (wire.encode(changes).decode(),),
+        )
+
+    def take_changes(self, connection: Connection) -> Changes:
+        taken = connection.exec_driver_sql(
+            f"WITH cleared AS (UPDATE {SCHEMA}.leadership SET has_changes = false)"
+            f" DELETE FROM {SCHEMA}.changes RETURNING kind, subject"
+        )
+        return taken.tuples().all()
 
     def listen(self) -> Listener:
         return _Notifications(self.engine)
@@ -358,6 +387,15 @@ def _driver(connection: Connection) -> Any:
 def _configure_sqlite(connection: Any, _: object) -> None:
     connection.execute("PRAGMA synchronous = FULL")  # Anything less can undo a commit when the power fails.
     connection.execute("PRAGMA foreign_keys = ON")
+
+
+def _configure_postgres(connection: Any, _: object) -> None:
+    """Large values are compressed as they are written, and the default method is several times slower."""
+    connection.execute(
+        "SELECT set_config(name, 'lz4', false) FROM pg_settings"
+        " WHERE name = 'default_toast_compression' AND source = 'default' AND 'lz4' = ANY(enumvals)"
+    )
+    connection.commit()
 
 
 def _discard_if_hung_up(connection: Any, *_: object) -> None:

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
-from sqlalchemy import Connection, CursorResult, Executable, Table, delete, insert, select, update
+from sqlalchemy import Connection, CursorResult, Executable, Table, select
 from sqlalchemy.exc import DBAPIError
 
 from downwind.core.graph import Graph
@@ -79,9 +79,7 @@ class Transaction:
         """For the scheduler: what others have posted since it last looked, and what this transaction has."""
         taken: dict[Change, None] = {}
         if self._has_stored_changes:
-            rows = self.execute(delete(tables.changes).returning(tables.changes.c.kind, tables.changes.c.subject))
-            taken = dict.fromkeys(Change(*row) for row in rows)
-            self.execute(update(tables.leadership).values(has_changes=False))
+            taken = dict.fromkeys(map(Change._make, self.database.backend.take_changes(self.connection)))
         taken, self._posted, self._has_stored_changes = taken | self._posted, {}, False
         return list(taken)
 
@@ -91,9 +89,7 @@ class Transaction:
 
     def _announce(self) -> None:
         if self._posted:
-            self.execute(insert(tables.changes), [change._asdict() for change in self._posted])
-            self.execute(update(tables.leadership).values(has_changes=True))
-            self.database.backend.notify(self.connection, self.after_commit)
+            self.database.backend.post_changes(self.connection, list(self._posted), self.after_commit)
 
 
 class Database:

@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, delete, insert, select, update
 
 from downwind.core import wire
 from downwind.core.messages import Errand
-from downwind.core.remote import Grant, Mail
+from downwind.core.remote import Claimed, Grant, Mail
 from downwind.store.database import Transaction
 from downwind.store.tables import leases
 
@@ -49,6 +49,7 @@ _UPDATE = update(leases).where(_ONE)
 _CLAIM = (
     _UPDATE.where(leases.c.stage == Stage.OFFERED)
     .values(stage=Stage.CLAIMED, ticket=None, delay=None, holder=bindparam("by"))
+    .values(mail=leases.c.mail + bindparam("lines"))
     .returning(leases.c.grant)
 )
 _GRANT = select(leases.c.grant).where(_ONE)
@@ -80,9 +81,10 @@ def find(tx: Transaction, launch_ids: Collection[str]) -> dict[str, Lease]:
     return {row.launch_id: Lease(*row) for row in tx.execute(_GET, {"ids": possible})}
 
 
-def claim(tx: Transaction, launch_id: str, holder: str) -> Grant | None:
-    """None unless this is the first claim."""
-    return tx.execute(_CLAIM, {"id": launch_id, "by": holder}).scalar()
+def claim(tx: Transaction, launch_id: str, holder: str, news: Claimed) -> Grant | None:
+    """None unless this is the first claim, which leaves the news for the scheduler."""
+    tx.post("lease", launch_id)
+    return tx.execute(_CLAIM, {"id": launch_id, "by": holder, "lines": wire.line(news).decode()}).scalar()
 
 
 def grant(tx: Transaction, launch_id: str) -> Grant | None:
