@@ -12,7 +12,7 @@ resources:
   - api.yaml
   # - pod-operator-rbac.yaml  # For KubernetesPodOperator.
 
-# Your build of the Dockerfile, with your DAGs in it. Name it in pod-template.yaml too.
+# Your build of the Dockerfile that `downwind init --compose` writes. Name it in pod-template.yaml too.
 images:
   - name: downwind
     newName: downwind

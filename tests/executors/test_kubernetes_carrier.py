@@ -56,7 +56,7 @@ class Leader:
         self.carrier.forget(parcel.ticket.launch_id, failed=False)
 
     def pods(self, parcel):
-        pods = self.kubernetes.api("GET", "/api/v1/pods")["items"]
+        pods = self.kubernetes.api("GET", "/api/v1/pods", labelSelector="kubernetes_executor")["items"]
         return [pod for pod in pods if pod["metadata"]["annotations"]["downwind/launch"] == parcel.ticket.launch_id]
 
     def pod(self, parcel, attempt=0):
@@ -186,6 +186,17 @@ def test_a_pod_that_is_lost_before_it_starts_is_replaced_once(lead, kubernetes):
     assert not leader.heard(Gone, parcel)
     leader.report(second, "Failed", reason="OutOfcpu", message="Node didn't have enough resource: cpu")
     assert leader.hears(Gone, parcel, "enough resource").unless_claimed
+
+
+@pytest.mark.parametrize("code", [0, 143])
+def test_a_pod_that_is_preempted_before_its_worker_claims_the_launch_is_replaced_too(lead, code):
+    leader = lead()
+    parcel = leader.send()
+    condition = {"type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler"}
+    leader.report(leader.start(parcel), "Failed", ended(code), conditions=[condition])
+    leader.carrier.send(parcel)
+    leader.pod(parcel, attempt=1)
+    assert not leader.heard(Gone, parcel)
 
 
 def test_a_pod_whose_init_container_fails_is_not_replaced(lead):

@@ -14,6 +14,7 @@ ATTEMPT = "downwind/attempt"
 CONTAINER = "downwind/container"
 
 _ROUTINE = ("ContainerCreating", "PodInitializing")
+_OBEYED_SIGTERM = (0, 143)
 _THROTTLED = "pull QPS exceeded"
 
 
@@ -116,7 +117,7 @@ class Exited(NamedTuple):
 
 
 class Lost(NamedTuple):
-    """It is over, and the worker's container was not seen to end: it never began, or its node is out of touch."""
+    """It is over through no fault of its worker, which never began, was told to stop, or is on a lost node."""
 
     error: Error
     reason: str = ""
@@ -132,7 +133,7 @@ def fate_of(pod: Pod, fatal_reasons: Collection[str]) -> Fate:
     ours = [each for each in status.container_statuses if each.name == pod.metadata.annotations.get(CONTAINER)]
     state = ours[0].state if ours else _State()
     if state.terminated and state.terminated.started_at:
-        return Exited(_exit_error(pod, state.terminated), state.terminated.exit_code)
+        return _exit(pod, state.terminated)
     if pod.is_deleted or status.phase in ("Failed", "Succeeded"):
         return _loss(pod)
     if state.running:
@@ -149,22 +150,22 @@ def fate_of(pod: Pod, fatal_reasons: Collection[str]) -> Fate:
     return Waiting(f"The pod {pod} is starting.", pod.inspection)
 
 
-def _exit_error(pod: Pod, end: _Exit) -> Error:
+def _exit(pod: Pod, end: _Exit) -> Exited | Lost:
     if end.reason == "OOMKilled":
-        return Error(end.reason, f"The pod {pod} ran out of memory and was killed. Raise its memory limit.")
-    if cause := _disruption(pod):
-        return Error(cause.reason, f"Kubernetes stopped the pod {pod} ({cause}).")
-    if pod.is_going:
-        return Error("PodDeleted", f"The pod {pod} was deleted.")
-    said = f" {end.message.strip()}" if end.message else ""
-    return Error("PodExited", f"The pod {pod} exited with {end.exit_code} and gave no result.{said}")
+        error = Error(end.reason, f"The pod {pod} ran out of memory and was killed. Raise its memory limit.")
+    elif disruption := _disruption(pod):
+        if end.exit_code in _OBEYED_SIGTERM:  # So it has reported its launch, or had not claimed it.
+            return Lost(disruption)
+        error = disruption
+    else:
+        said = f" {end.message.strip()}" if end.message else ""
+        error = Error("PodExited", f"The pod {pod} exited with {end.exit_code} and gave no result.{said}")
+    return Exited(error, end.exit_code)
 
 
 def _loss(pod: Pod) -> Lost:
-    if cause := _disruption(pod):
-        return Lost(Error(cause.reason, f"Kubernetes stopped the pod {pod} ({cause})."))
-    if pod.is_going:
-        return Lost(Error("PodDeleted", f"The pod {pod} was deleted."))
+    if disruption := _disruption(pod):
+        return Lost(disruption)
     for container in pod.status.init_container_statuses:
         if (end := container.state.terminated) and end.exit_code:
             problem = f"The init container {container.name} of the pod {pod} exited with {end.exit_code} ({end})."
@@ -172,9 +173,11 @@ def _loss(pod: Pod) -> Lost:
     return Lost(Error("PodFailed", f"The pod {pod} ended before its worker began."))
 
 
-def _disruption(pod: Pod) -> _Cause | None:
-    """An eviction, a preemption, a deadline, or a node that turned the pod away."""
-    return pod.status if pod.status.reason else _condition(pod, "DisruptionTarget", "True")
+def _disruption(pod: Pod) -> Error | None:
+    """An eviction, a preemption, a deadline, a node that turned the pod away, or a deletion."""
+    if cause := pod.status if pod.status.reason else _condition(pod, "DisruptionTarget", "True"):
+        return Error(cause.reason, f"Kubernetes stopped the pod {pod} ({cause}).")
+    return Error("PodDeleted", f"The pod {pod} was deleted.") if pod.is_going else None
 
 
 def _condition(pod: Pod, kind: str, status: str) -> _Cause | None:

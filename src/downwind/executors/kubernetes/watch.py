@@ -47,7 +47,7 @@ class _Refusal(Struct):
 
 
 def watch(client: Client, namespace: str | None, selector: str, closed: threading.Event) -> Iterator[Listing | Pod]:
-    is_first, pause, complaint = True, 0.0, None
+    is_first, pause, has_warned = True, 0.0, False
     while not closed.wait(pause):
         try:
             began = time.monotonic()
@@ -56,13 +56,14 @@ def watch(client: Client, namespace: str | None, selector: str, closed: threadin
             is_first = False
             while not closed.is_set():
                 for pod in _changes(client, namespace, selector, version):
-                    version, pause, complaint = pod.metadata.resource_version, 0, None
+                    version, pause, has_warned = pod.metadata.resource_version, 0, False
                     if pod.metadata.uid:  # A bookmark has only the version.
                         yield pod
                 closed.wait(0.1)  # Something on the way may end each watch at once.
         except Failure as failure:
             pause = min(2 * pause or 0.25, _LONGEST_PAUSE)
-            if failure.status != HTTPStatus.GONE and complaint != (complaint := failure.status or 0):
+            if failure.status != HTTPStatus.GONE and not has_warned and not closed.is_set():
+                has_warned = True
                 log.warning("Pods in %s cannot be watched, and we keep trying. %s", namespace or "the cluster", failure)
 
 
