@@ -12,6 +12,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from downwind.cli.main import main
+from downwind.store import backends
 from tests.support.dags import HEAD, noted
 from tests.support.engine import DOWNWIND
 from tests.support.patient import UNHARMED, begin, go
@@ -115,6 +117,17 @@ def test_work_waits_while_another_program_locks_the_sqlite_file(new_engine):
         until(lambda: "database is locked" in engine.output, lambda: engine.output, seconds=30)
         assert run.state == "running"
     assert (run.wait().state, noted(engine, "ran")) == ("success", UNHARMED)
+
+
+def test_a_command_says_that_the_file_is_locked(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("DOWNWIND_HOME", str(tmp_path))
+    monkeypatch.delenv("DOWNWIND_DATABASE_URL", raising=False)
+    monkeypatch.setattr(backends, "_BUSY_TIMEOUT", 0)
+    assert main(["db", "migrate"]) == 0
+    with contextlib.closing(sqlite3.connect(tmp_path / ".downwind" / "downwind.db", isolation_level=None)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        assert main(["pools", "set", "small", "1", ""]) == 1
+    assert "The database failed: database is locked" in capsys.readouterr().err
 
 
 def test_a_machine_that_wakes_from_sleep_loses_no_task_and_makes_each_missed_run_once(new_engine, database_url):

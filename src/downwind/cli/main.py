@@ -121,7 +121,7 @@ def _run(words: Sequence[str]) -> int:
     except argparse.ArgumentTypeError as error:  # From an argument whose kind depends on another.
         raise Invalid(str(error)) from None
     except Exception as error:
-        if type(error).__module__.startswith("sqlalchemy"):
+        if type(error).__module__.startswith(("sqlalchemy", "sqlite3", "psycopg")):
             from downwind.store.database import is_outage
 
             if is_outage(error):
