@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Callable, Mapping
 from itertools import zip_longest
@@ -83,7 +82,9 @@ def label(text: str) -> str:
     kept = re.sub(r"^[^A-Za-z0-9]+|[^A-Za-z0-9]+\Z|[^A-Za-z0-9_.-]", "", text)
     if kept == text and len(text) <= LONGEST_NAME:
         return text
-    digest = hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()[:9]
+    from hashlib import md5  # It loads OpenSSL, which the supervisor otherwise does without.
+
+    digest = md5(text.encode(), usedforsecurity=False).hexdigest()[:9]
     return f"{kept[: LONGEST_NAME - len(digest) - 1]}-{digest}".lstrip("-")
 
 

@@ -7,7 +7,6 @@ from then on is the only way to speak for that launch. All that it sends may be 
 from __future__ import annotations
 
 from datetime import datetime
-from hashlib import sha256
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -22,6 +21,8 @@ STOP_AT, KILL_AT = 0.7, 0.85
 
 def digest(token: str) -> str:
     """What is kept of a token."""
+    from hashlib import sha256  # It loads OpenSSL, which a local supervisor otherwise does without.
+
     return sha256(token.encode()).hexdigest()
 
 

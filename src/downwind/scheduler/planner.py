@@ -26,6 +26,9 @@ from downwind.store.database import Transaction, is_outage
 
 log = logging.getLogger(__name__)
 
+MOST_REVIEWS = 25
+"""In one turn. When thousands of DAGs are due at once, the first runs start, and all else goes on, in the meantime."""
+
 
 class Unplannable(Exception):
     """Something unforeseen went wrong while one DAG's runs were planned. It would do so in every turn."""
@@ -43,6 +46,7 @@ class Planner:
         self.dags: dict[str, DagRecord] = {}
         self.due: set[str] = set()
         """The DAGs to look at in the next review."""
+        self._resume_at = ""
         self._board = board
         self._timetables = timetables
         self._use_schedules = use_schedules
@@ -69,8 +73,10 @@ class Planner:
 
     def review(self, tx: Transaction) -> None:
         """All that the board has done must be stored before this is called."""
-        due, self.due = self.due, set()
-        for dag in [self.dags[dag_id] for dag_id in sorted(due) if dag_id in self.dags]:
+        due = sorted(self.due, key=lambda dag_id: (dag_id < self._resume_at, dag_id))
+        due, later = due[:MOST_REVIEWS], due[MOST_REVIEWS:]
+        self.due, self._resume_at = set(later), later[0] if later else ""
+        for dag in [self.dags[dag_id] for dag_id in due if dag_id in self.dags]:
             try:
                 self._review(tx, dag)
             except Exception as error:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from html import escape
 from pathlib import Path
 from typing import Any, get_args
 
@@ -99,6 +98,8 @@ def run_changed(event: RunEvent, context: Context) -> None:
 
 
 def _send_email(context: Context, error: BaseException | None) -> None:
+    from html import escape
+
     from downwind.sdk.email import send_email
 
     ti = context["ti"]
