@@ -154,6 +154,8 @@ def test_a_task_is_mapped_over_a_result(engine):
 def test_a_task_may_choose_another_executor(engine):
     run = engine.trigger("mixed").wait()
     assert run.xcom("local") == str(engine.home)
+    listed = engine.get(f"{run.path}/taskInstances", executor="LocalExecutor")["task_instances"]
+    assert [(row["task_id"], row["executor"]) for row in listed] == [("local", "LocalExecutor")]
     assert (run.xcom("default") != str(engine.home)) == engine.is_remote
 
 

@@ -13,7 +13,7 @@ from downwind.core.spec import DagSpec
 from downwind.store.database import Transaction
 from downwind.store.tables import dag_labels
 
-Kind = Literal["tag", "owner", "display_name", "timetable", "task_name", "operator_name", "grant"]
+Kind = Literal["tag", "owner", "display_name", "timetable", "task_name", "operator_name", "executor", "grant"]
 """A label that is about one task begins with its id and a slash."""
 
 _LONGEST = 500  # PostgreSQL limits the size of what it indexes.
@@ -35,6 +35,7 @@ def index(tx: Transaction, spec: DagSpec, *, is_new: bool) -> None:
         "timetable": [_timetable(spec)],
         "task_name": [f"{task.task_id}/{task.display_name}" for task in spec.tasks if task.display_name],
         "operator_name": [f"{task.task_id}/{task.operator_name}" for task in spec.tasks if task.operator_name],
+        "executor": [f"{task.task_id}/{task.executor}" for task in spec.tasks if task.executor],
         "grant": {
             grant(role, resource, action)
             for role, resources in (spec.access_control or {}).items()

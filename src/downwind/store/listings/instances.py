@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from sqlalchemy import Text, and_, cast, false, func, literal_column, select
+from sqlalchemy import Text, and_, cast, func, literal_column, select
 
 from downwind.core.asks import RunInstances
 from downwind.core.journal import Key
@@ -14,6 +14,7 @@ from downwind.core.records import Instance, RunRecord
 from downwind.core.states import TaskState
 from downwind.store import instances
 from downwind.store.database import Transaction
+from downwind.store.labels import Kind
 from downwind.store.listings import filters as f
 from downwind.store.listings.dags import display_name
 from downwind.store.listings.paging import Fields, Listing
@@ -83,8 +84,8 @@ def _in_states(words: list[str | None]) -> f.Condition:
     return _ti.state.in_(states) if TaskState.SUCCESS in states else and_(_ti.state.in_(states), _NOT_SUCCEEDED)
 
 
-def _task_searched(name: str, kind: Literal["task_name", "operator_name"], plain: Any) -> dict[str, f.Filter]:
-    """By the name that a task is shown with, where its DAG's latest version gives it one."""
+def _task_label(kind: Kind) -> Any:
+    """From its DAG's latest version."""
     task, shown = func.substr(dag_labels.c.value, 1, func.length(_ti.task_id) + 1), _ti.task_id + "/"
     label = select(func.substr(dag_labels.c.value, func.length(_ti.task_id) + 2)).where(
         dag_labels.c.kind == kind,
@@ -92,7 +93,12 @@ def _task_searched(name: str, kind: Literal["task_name", "operator_name"], plain
         == select(runs.c.dag_id).where(runs.c.id == _ti.run).correlate(task_instances).scalar_subquery(),
         task == shown,
     )
-    return f.searched(name, func.coalesce(label.correlate(task_instances).scalar_subquery(), plain))
+    return label.correlate(task_instances).scalar_subquery()
+
+
+def _task_searched(name: str, kind: Kind, plain: Any) -> dict[str, f.Filter]:
+    """By the name that a task is shown with, if it has one."""
+    return f.searched(name, func.coalesce(_task_label(kind), plain))
 
 
 _SHOWN = select(*_RUN_COLUMNS, *instances.columns(), _ti.note, _ti.rendered_fields)
@@ -116,7 +122,7 @@ INSTANCES = Listing(
         "operator": f.among(_ti.operator),
         "try_number": f.among(_ti.try_number, f.Int),
         "map_index": f.among(_ti.map_index, f.Int),
-        "executor": f.Filter(f.several(f.Text), lambda _: false()),
+        "executor": f.among(_task_label("executor")),
         "is_mapped": f.Filter(None, f.whether(_ti.map_index >= 0).condition),
         **f.through(_ti.run, select(runs.c.id), _RUN_FILTERS),
         **f.through(
