@@ -7,6 +7,8 @@ import psutil
 import psycopg
 import pytest
 
+from downwind.settings import Settings
+from downwind.store.database import Database
 from tests.support.cluster import Cluster
 from tests.support.waiting import until
 
@@ -113,3 +115,10 @@ def test_tasks_and_triggers_move_off_a_machine_that_died(tmp_path, postgres_url)
         assert run.xcom("after") == ["second"] * 3 and run.tasks["waits"]["try_number"] == 1
     finally:
         cluster.kill()
+
+
+def test_only_a_writer_may_not_stand_idle_for_ever(tmp_path, postgres_url):
+    database = Database(Settings({"DOWNWIND_HOME": str(tmp_path), "DOWNWIND_DATABASE_URL": postgres_url}))
+    for begin, limit in ((database.write, "2min"), (database.read, "0")):
+        with begin() as tx:
+            assert tx.connection.exec_driver_sql("SHOW idle_in_transaction_session_timeout").scalar() == limit

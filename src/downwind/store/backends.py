@@ -14,6 +14,7 @@ from typing import Any, Protocol
 
 from sqlalchemy import (
     URL,
+    ColumnElement,
     Connection,
     Engine,
     Executable,
@@ -23,6 +24,7 @@ from sqlalchemy import (
     create_engine,
     event,
     func,
+    literal_column,
     make_url,
 )
 from sqlalchemy.exc import ArgumentError, DisconnectionError
@@ -60,6 +62,8 @@ class Backend(ABC):
     name: str
     """For people to read. It holds no password."""
     schema: str | None = None
+    on_locking: tuple[ColumnElement[Any], ...] = ()
+    """What is to be evaluated as a write transaction begins, at no cost of a round trip."""
 
     def __init__(self, insert: Callable[[Table], Any]) -> None:
         self._insert = insert
@@ -241,6 +245,8 @@ class _Bell:
 
 class Postgres(Backend):
     schema = SCHEMA
+    # A writer whose machine vanishes would otherwise hold up all the rest until TCP gives up on it, hours later.
+    on_locking = (literal_column("set_config('idle_in_transaction_session_timeout', '2min', true)"),)
 
     def __init__(self, url: URL) -> None:
         from sqlalchemy.dialects.postgresql import insert

@@ -84,7 +84,7 @@ class Transaction:
         return list(taken)
 
     def _lock(self) -> None:
-        self.fence, self._has_stored_changes = self.execute(_LOCK).one()
+        self.fence, self._has_stored_changes, *_ = self.execute(self.database.locking).one()
         self.now = self.database.clock()
 
     def _announce(self) -> None:
@@ -98,6 +98,7 @@ class Database:
         self.settings = settings
         self.backend = backend or backends.for_settings(settings)
         self.clock: Callable[[], datetime] = partial(datetime.now, UTC)
+        self.locking = _LOCK.add_columns(*self.backend.on_locking)
         self.graphs: dict[int, Graph] = {}
         """A cache by version. A version's spec never changes."""
         try:
