@@ -1,0 +1,48 @@
+"""What only a whole Celery installation shows. The contract and the tests of delivery have the rest."""
+
+import signal
+
+from tests.support.celery import CeleryEngine
+from tests.support.waiting import until
+
+QUEUES = """
+    import os, time
+    from airflow.sdk import DAG, task
+
+    def note(ti=None):
+        with open(os.path.join(os.environ["SCRATCH"], "starts"), "a") as file:
+            print(ti.task_id, file=file)
+        while ti.task_id in ("drained", "stopped") and not os.path.exists(f"{os.environ['SCRATCH']}/{ti.task_id}"):
+            time.sleep(0.02)
+
+    with DAG("queues"):
+        for name in ("doubled", "lost", "drained", "stopped"):
+            task(note, task_id=name, queue=name)()
+"""
+
+
+def test_tasks_run_once_through_repeats_losses_and_a_drain(tmp_path, redis):
+    engine, client = CeleryEngine(tmp_path, None, redis.url, workers=0), redis.client()
+    try:
+        engine.start().add("queues", QUEUES)
+        run = engine.trigger("queues")
+        until(lambda: "No Celery worker listens on its queue, 'lost'" in run.reasons("lost"))
+        assert client.delete("downwind.lost")
+        client.lpush("downwind.doubled", *client.lrange("downwind.doubled", 0, -1) * 5)
+
+        leaving = engine.start_worker("leaving", "-q", "doubled,drained,stopped")
+        engine.start_worker("staying", "-q", "doubled,lost")
+        run.wait_for("doubled", "success").wait_for("drained", "running").wait_for("stopped", "running")
+        leaving.terminate()
+        until(lambda: "Draining: 2 still running" in engine.output, lambda: engine.output)
+        (engine.scratch / "drained").touch()
+        run.wait_for("drained", "success")
+        leaving.send_signal(signal.SIGINT)
+        assert leaving.wait() == 0
+
+        assert run.wait().states == dict.fromkeys(["doubled", "lost", "drained"], "success") | {"stopped": "failed"}
+        assert {row["try_number"] for row in run.tasks.values()} == {1}
+        assert sorted((engine.scratch / "starts").read_text().split()) == sorted(run.tasks)
+        assert "the worker is shutting down" in run.log("stopped")
+    finally:
+        engine.kill()
