@@ -8,9 +8,6 @@ import os
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
-
-import psutil
 
 from downwind.settings import Settings
 from tests.support.brokers import Redis
@@ -47,14 +44,6 @@ class CeleryEngine(Engine):
             command, env = [DOWNWIND, "celery", "worker", "-H", name, *flags], worker_environment(self.env, name)
             self.workers.append(subprocess.Popen(command, env=env, stdout=output, stderr=output))
         return self.workers[-1]
-
-    def processes(self):
-        found = []
-        for process in psutil.process_iter():
-            with contextlib.suppress(psutil.Error):
-                if Path(process.environ().get("DOWNWIND_HOME", "")).is_relative_to(self.home):
-                    found.append(process)
-        return found
 
     def kill(self):
         super().kill()

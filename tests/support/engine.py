@@ -74,7 +74,7 @@ class Engine:
         found = []
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
-                if process.environ().get("DOWNWIND_HOME") == str(self.home):
+                if Path(process.environ().get("DOWNWIND_HOME", "")).is_relative_to(self.home):
                     found.append(process)
         return found
 

@@ -201,7 +201,7 @@ class Sqlite(Backend):
 
     def take_changes(self, connection: Connection) -> Changes:
         connection.exec_driver_sql("UPDATE leadership SET has_changes = false")
-        return connection.exec_driver_sql("DELETE FROM changes RETURNING kind, subject").tuples().all()
+        return connection.exec_driver_sql("DELETE FROM changes RETURNING kind, subject").all()
 
     def _ring(self) -> None:
         # No scheduler is listening, or it has been rung plenty already.
@@ -306,7 +306,7 @@ class Postgres(Backend):
             f"WITH cleared AS (UPDATE {SCHEMA}.leadership SET has_changes = false)"
             f" DELETE FROM {SCHEMA}.changes RETURNING kind, subject"
         )
-        return taken.tuples().all()
+        return taken.all()
 
     def listen(self) -> Listener:
         return _Notifications(self.engine)
