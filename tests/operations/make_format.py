@@ -62,6 +62,7 @@ def make_history(engine):
 
 def leave_unfinished(engine):
     engine.trigger("calling_back").wait()
+    engine.trigger("away", dag_run_id="offered").wait_for("t", "queued")
     run = engine.trigger("unfinished", dag_run_id="begun")
     engine.trigger("unfinished", dag_run_id="queued")
     states = {"large": "success", "running": "running", "deferred": "deferred", "asking": "awaiting_input"}
@@ -83,7 +84,9 @@ def without_this_machine(text, home):
     for folder, name in ((home, HOME), (sys.prefix, "<venv>"), (root, "<checkout>"), (sys.base_prefix, "<python>")):
         text = text.replace(f"{folder}/", f"{name}/")
     text = text.replace(f"'cli_import_airflow','{user()}'", "'cli_import_airflow','operator'")
-    return re.sub(f'((?:host_?name|worker_id)": ?"){re.escape(os.uname().nodename)}', r"\1host", text)
+    host = re.escape(os.uname().nodename)
+    text = re.sub(rf"\b{host}(?=-[0-9a-f]{{12}})", "host", text)  # In a worker's id.
+    return re.sub(f'(host_?name": ?"){host}', r"\1host", text)
 
 
 def keep(home, folder):
@@ -99,11 +102,15 @@ def keep(home, folder):
 
 def main():
     with tempfile.TemporaryDirectory() as scratch, socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))  # It never listens, so that alerts stay undelivered.
+        deaf.bind(("127.0.0.1", 0))  # It never listens, so that alerts and launches stay undelivered.
         engine = Engine(Path(scratch) / "home")
         engine.env |= {
             "AIRFLOW__CORE__FERNET_KEY": KEY,
             "AIRFLOW__CORE__TEST_CONNECTION": "Enabled",
+            "AIRFLOW__CORE__EXECUTOR": "LocalExecutor,CeleryExecutor",
+            "AIRFLOW__CELERY__BROKER_URL": f"redis://127.0.0.1:{deaf.getsockname()[1]}/0",
+            "DOWNWIND_SPILL_XCOMS": "True",
+            "FAR_EXECUTOR": "CeleryExecutor",
             "DOWNWIND_ALERTS": f"http://127.0.0.1:{deaf.getsockname()[1]}/",
             "DOWNWIND_ALERT_INTERVAL": "1",
         }

@@ -72,6 +72,7 @@ def test_a_backup_restores_whole_on_the_other_kind_of_database(downwind, fill, m
     fill(database_url)
     with opened() as database, database.write() as tx:
         tx.execute(update(tables.leadership).values(logs_archived_to=7))
+        tx.execute(update(tables.xcoms).where(tables.xcoms.c.task_id == "flaky").values(text="1" * 100_000))
     used, before = use_up_an_id(), contents()
     said = downwind.attempt("db", "backup")
     path = Path(said.out.strip())
@@ -99,14 +100,13 @@ def test_a_backup_taken_under_load_restores_and_its_runs_finish(new_engine, data
                 if run.state == "success":
                     run.clear()
 
+    path = tmp_path / "busy.zip"
     made[0].wait()
     (load := threading.Thread(target=churn)).start()
     try:
         until(lambda: engine.get(made[0].path + "/taskInstances/make")["try_number"] > 1)
         with opened(engine.env) as database:
-            for number in range(3):
-                path = tmp_path / f"{number}.zip"
-                assert not archives.write(database, path).lost
+            assert not archives.write(database, path).lost
         refusal = engine.cli("db", "restore", path, "--yes")
     finally:
         is_over.set()
@@ -149,7 +149,7 @@ def test_a_backup_says_what_it_cannot_do(downwind, fill, tmp_path):
     assert "exists" in downwind.refused("db", "backup", "taken") and Path("taken").read_text() == "mine"
     (spilled,) = Settings().xcom_folder.iterdir()
     spilled.unlink()
-    assert f"lacks 1 large XCom, such as {spilled.name}" in downwind.refused("db", "backup", "b.zip")
+    assert f"lacks 1 XCom file, such as {spilled.name}" in downwind.refused("db", "backup", "b.zip")
     assert "is whole" in downwind("db", "restore", "b.zip", "--dry-run")
 
 

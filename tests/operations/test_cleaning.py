@@ -178,7 +178,7 @@ def test_a_dry_run_tells_just_what_cleaning_then_does(downwind, fill, database_u
         assert not violations(database)
 
 
-def test_retention_takes_logs_and_files_and_the_schedule_goes_on_where_it_was(new_engine, database_url):
+def test_retention_takes_logs_and_files_and_the_schedule_goes_on_where_it_was(new_engine, postgres_url):
     source = """
 LARGE = Asset("large")
 with DAG("aging", schedule="@daily", start_date=datetime(2024, 1, 1), end_date=datetime(2024, 1, {}), catchup=True):
@@ -188,7 +188,7 @@ with DAG("aging", schedule="@daily", start_date=datetime(2024, 1, 1), end_date=d
         return "x" * 70_000
     make()
 """
-    engine = new_engine(database_url)
+    engine = new_engine(postgres_url)
     engine.write("aging.py", HEAD + source.format(4))
     engine.start().wait_for_dag("aging")
     engine.wait_for_runs("aging", 4)

@@ -112,6 +112,8 @@ def test_unfinished_work_carries_on(revision, database_url, new_engine):
         assert run.xcom("last") == [66000, "nord", "s3cret"]
     assert [begun.tasks[name]["try_number"] for name in ("large", "deferred", "rescheduled", "running")] == [1, 1, 1, 2]
     until((engine.scratch / "called back").exists)
+    if "leases" in rows:  # It was offered to an executor that is no longer set.
+        assert Run(engine, "away", "offered").wait().tasks["t"]["try_number"] == 1
 
     post_event(engine, "rates")
     (run,) = engine.wait_for_runs("pricing", 1)

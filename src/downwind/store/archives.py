@@ -20,7 +20,7 @@ from downwind import __version__
 from downwind.core.errors import Invalid
 from downwind.settings import Settings
 from downwind.store import schema, transfer, xcoms
-from downwind.store.backends import Sqlite
+from downwind.store.backends import Sqlite, StoreError
 from downwind.store.database import Database, Transaction
 from downwind.store.files import drafting
 
@@ -45,14 +45,25 @@ def write(database: Database, path: Path) -> Manifest:
         ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
         _scratch() as rows,
     ):
-        backend = Sqlite(rows)
-        with closing(Database(database.settings, backend)) as copy:
-            backend.set_up_journal("DELETE")  # So that the one file holds all, once a commit has succeeded.
-            with _snapshot_with_files(database, archive) as (source, manifest), copy.write() as target:
-                transfer.replace(target, source)
+        with _snapshot_with_files(database, archive) as (source, manifest):
+            _save_rows(source, rows)
         archive.write(rows, _ROWS)
         archive.writestr(_MANIFEST, msgspec.json.encode(manifest))
     return manifest
+
+
+def _save_rows(source: Transaction, path: Path) -> None:
+    backend = Sqlite(path)
+    try:
+        with closing(Database(source.settings, backend)) as copy:
+            backend.set_up_journal("DELETE")  # So that the one file holds all, once a commit has succeeded.
+            with copy.write() as target:
+                transfer.replace(target, source)
+    except DBAPIError as error:
+        raise StoreError(
+            f"No backup was made, as the database could not be copied to {path.parents[1]}: {error.orig}. "
+            "If that folder is full, set TMPDIR to another."
+        ) from None
 
 
 @contextmanager

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from sqlalchemy import Column, MetaData, Table, Text, delete, func, insert, select, update
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import Column, Integer, MetaData, Table, Text, delete, func, insert, literal_column, select, update
 from sqlalchemy.exc import DataError
 
 from downwind.store import tables
 from downwind.store.backends import StoreError
-from downwind.store.columns import Json
+from downwind.store.columns import Json, Prose
 from downwind.store.database import Transaction
 from downwind.store.tables import leadership, pools, xcoms
 
 _ROWS_AT_ONCE = 500
+_LARGE = 70_000
 _VACANT = dict.fromkeys(("holder", "renewed_at", "worker_seen_at", "standby_seen_at", "worker_key"))
 _OWNERS_FIRST = [table for table in tables.metadata.sorted_tables if table is not leadership]
 
@@ -57,12 +61,22 @@ def as_stored(table: Table) -> Table:
 
 
 def _copy_rows(target: Transaction, source: Transaction, table: Table) -> None:
-    with source.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)) as rows:
-        for batch in rows.partitions(_ROWS_AT_ONCE):
-            try:
-                target.execute(insert(table), [row._asdict() for row in batch])
-            except DataError as error:  # SQLite takes values that PostgreSQL does not.
-                raise StoreError(
-                    f"A row of the table {table.name} does not fit into {target.database.backend.name}: {error.orig}. "
-                    "Nothing was changed. Correct or delete that row, and try again."
-                ) from None
+    for batch in _batches(source, table):
+        try:
+            target.execute(insert(table), batch)
+        except DataError as error:  # SQLite takes values that PostgreSQL does not.
+            raise StoreError(
+                f"A row of the table {table.name} does not fit into {target.database.backend.name}: {error.orig}. "
+                "Nothing was changed. Correct or delete that row, and try again."
+            ) from None
+
+
+def _batches(tx: Transaction, table: Table) -> Iterator[list[dict[str, Any]]]:
+    """A large row comes alone, as an XCom may have many megabytes."""
+    lengths = (func.coalesce(func.length(column), 0) for column in table.c if isinstance(column.type, Text | Prose))
+    is_large = sum(lengths, start=literal_column("0", Integer)) > _LARGE
+    names = table.c.keys()
+    for chosen, at_once in ((~is_large, _ROWS_AT_ONCE), (is_large, 1)):
+        with tx.execute(select(table).where(chosen).execution_options(yield_per=at_once)) as rows:
+            for batch in rows.partitions(at_once):
+                yield [dict(zip(names, row, strict=True)) for row in batch]

@@ -82,6 +82,9 @@ with DAG("regions", schedule=PartitionedAssetTimetable(assets=NORTH & SOUTH)):
 with DAG("calling_back", on_success_callback=called_back):
     EmptyOperator(task_id="t")
 
+with DAG("away"):
+    task(print, task_id="t", executor=os.environ.get("FAR_EXECUTOR"))()
+
 distant = DeadlineAlert(DeadlineReference.DAGRUN_QUEUED_AT, CENTURY, SyncCallback(missed))
 with DAG("unfinished", max_active_runs=1, deadline=distant):
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -49,7 +50,7 @@ def backup(arguments: Namespace) -> int:
     database = home.database()
     settings = database.settings
     path = arguments.path or settings.state_folder / "backups"
-    with _naming_files():
+    with _explaining(f"No backup was made in {path}"):
         if not arguments.path or path.is_dir():
             path /= f"downwind-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.zip"
         elif not path.parent.is_dir():  # It may be a disk that is not mounted.
@@ -58,11 +59,11 @@ def backup(arguments: Namespace) -> int:
             raise Conflict(f"{path} exists. Give another name, or a folder.")
         manifest = archives.write(database, path)
     output.say(path)
-    spilled = output.counted(len(manifest.spilled), "large XCom")
+    spilled = output.counted(len(manifest.spilled), "XCom file")
     output.note(f"Backed up {database.backend.name} and {spilled}. Logs, DAG files and settings are not in it.")
     output.note(f"Nor is the key to its Variables and Connections, so keep that too: {_key_place(settings)}.")
     if manifest.lost:
-        lost = output.counted(len(manifest.lost), "large XCom")
+        lost = output.counted(len(manifest.lost), "XCom file")
         output.note(f"It lacks {lost}, such as {manifest.lost[0]}, that {settings.xcom_folder} does not have.")
     return bool(manifest.lost)
 
@@ -71,7 +72,7 @@ def restore(arguments: Namespace) -> None:
     from downwind.store import archives
 
     settings = Settings()
-    with _naming_files(), archives.opened(arguments.path, settings) as found:
+    with _explaining("Nothing was restored"), archives.opened(arguments.path, settings) as found:
         taken = f"{found.manifest.taken_at:%Y-%m-%d %H:%M:%S} UTC"
         with found.database.write() as tx:
             if not arguments.without_key:
@@ -179,8 +180,10 @@ def _contents(tx: Transaction) -> str:
 
 
 @contextmanager
-def _naming_files() -> Iterator[None]:
+def _explaining(failure: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise Unusable(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.") from None
+        place = f": {error.filename}" if error.filename else ""
+        advice = " It needs room in TMPDIR as well as at its destination." if error.errno == errno.ENOSPC else ""
+        raise Unusable(f"{failure}. {error.strerror or error}{place}.{advice}") from None
