@@ -16,7 +16,7 @@ from sqlalchemy import delete, insert, update
 from downwind.actions import audit
 from downwind.core.errors import Invalid
 from downwind.settings import Settings
-from downwind.store import archives, leadership, runs, tables, xcoms
+from downwind.store import archives, backends, leadership, runs, tables, xcoms
 from tests.operations.make_format import KEY
 from tests.operations.stored import contents, opened
 from tests.support import invariants
@@ -260,6 +260,14 @@ def test_copying_to_postgres(downwind, fill, postgres_url, monkeypatch):
     monkeypatch.setenv("DOWNWIND_DATABASE_URL", postgres_url)
     assert contents() == before
     assert use_up_an_id() == used + 1
+
+
+def test_the_shell_gets_its_password_outside_the_command_line():
+    command, environment = backends.for_url(
+        "postgresql://me:p%40ss@db.invalid/work?sslmode=require", Path(), ""
+    ).client()
+    assert environment == {"PGPASSWORD": "p@ss"}
+    assert "sslmode=require" in command[-1] and "p@ss" not in " ".join(command)
 
 
 def test_shell_and_reset(downwind, fill, database_url):

@@ -40,7 +40,11 @@ class Cleaning:
         self.deleted: Counter[Kind] = Counter()
         self.kept: Counter[tuple[Kind, str]] = Counter()
         """What is old enough, and stays for this reason."""
-        self._database, self._scope, self._is_dry, self._keeps_logs = database, scope, is_dry, keeps_logs
+        self._database, self._is_dry, self._keeps_logs = database, is_dry, keeps_logs
+        # There may be too many events to go through under the write lock. A run that makes one later is out of scope.
+        with database.read() as tx:
+            self._scope = scope._replace(before=min(scope.before, tx.now))
+            self._event_sources = cleaning.sources_of_live_events(tx)
         self._as_if_gone: set[int] = set()
         """The runs that a dry run would have deleted."""
         self._rules: dict[Kind, _Rule] = {  # Runs come first, as they hold on to the rest.
@@ -69,7 +73,7 @@ class Cleaning:
         """Returns the id that it got to. All is judged under the write lock, as a run may have been cleared since."""
         rule = self._rules[kind]
         with self._database.read(snapshot=True) if self._is_dry else self._database.write() as tx:
-            self._needs, stop_at = Needs(tx), time.monotonic() + _LONGEST_BATCH
+            self._needs, stop_at = Needs(tx, self._event_sources), time.monotonic() + _LONGEST_BATCH
             for key in rule.rows.old(tx, self._scope, first - 1, size, last):
                 if kind != "run's XComs" or cleaning.has_xcoms(tx, key):
                     self._judge(tx, kind, key)

@@ -20,8 +20,9 @@ from downwind.store.database import Transaction
 class Needs:
     """Good for one transaction."""
 
-    def __init__(self, tx: Transaction) -> None:
+    def __init__(self, tx: Transaction, event_sources: set[tuple[str, str]]) -> None:
         self._tx = tx
+        self._event_sources = event_sources
         self._dag = cache(self._load_dag)
 
     def reason_to_keep(self, run: RunRecord) -> str | None:
@@ -62,10 +63,6 @@ class Needs:
     @cached_property
     def _open_backfills(self) -> set[int]:
         return {backfill.id for backfill in backfills.every(self._tx, open_only=True)}
-
-    @cached_property
-    def _event_sources(self) -> set[tuple[str, str]]:
-        return cleaning.sources_of_live_events(self._tx)
 
     @cached_property
     def _calling_back(self) -> set[int]:
