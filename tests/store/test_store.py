@@ -7,15 +7,16 @@ from msgspec.structs import asdict
 from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
-from downwind.actions import dag_files
+from downwind.actions import dag_files, edits
 from downwind.actions.runs import Trigger, trigger
 from downwind.core import wire
 from downwind.core.asks import FindRuns, PushXCom, SetVariable, TriggerRun
 from downwind.core.assets import AssetSpec, TriggerSpec
 from downwind.core.errors import Conflict, Invalid, NotFound
-from downwind.core.messages import Ended, Hello, Launch, Parsed, Reply, Request, TriggerEnded
+from downwind.core.messages import Ended, Errand, ErrandDone, Hello, Launch, Parsed, Reply, Request, TriggerEnded
 from downwind.core.outcomes import Deferred, Fired, Succeeded
 from downwind.core.records import ConnectionRecord, Deferral, PoolRecord, Stored, VariableRecord
+from downwind.core.schedules import Custom
 from downwind.core.spec import Fixed, OutputOf
 from downwind.scheduler.turns import Deposed, Scheduler
 from downwind.settings import Settings
@@ -118,6 +119,19 @@ def test_a_plain_task_that_is_edited_to_be_mapped_leaves_no_tries_to_clash_with(
     assert [launch.instance.map_index for launch in launches(orders)] == [0]
     with database.read() as tx:
         assert not tx.execute(select(tables.past_tries)).all()
+
+
+def test_a_dag_that_is_deleted_while_its_timetable_is_asked_is_asked_again_when_it_is_back(database):
+    parsed, scheduler = Parsed("file.py", "source", (dag(task("a"), schedule=Custom("own")),)), Scheduler(database, 0)
+
+    def errands(*reports):
+        return [order for order in scheduler.turn(reports) if isinstance(order, Errand)]
+
+    (asked,) = errands(Hello("worker"), Request(1, parsed))
+    with database.write() as tx:
+        edits.delete_dag(tx, "dag")
+    assert not errands(Request(2, ErrandDone(asked.id, wire.raw([]))))
+    assert [errand.job for errand in errands(Request(3, parsed))] == [asked.job]
 
 
 def test_only_the_latest_receipts_are_kept(database, monkeypatch):

@@ -29,7 +29,6 @@ from downwind.core.outcomes import Failed, Fired, NotBegun
 from downwind.core.states import TaskState
 from downwind.core.vetting import is_moment, sound_outcome, sound_progress
 from downwind.scheduler.cache import Cache
-from downwind.store import dags
 from downwind.store.database import Database, Transaction
 
 log = logging.getLogger(__name__)
@@ -113,16 +112,15 @@ class Intake:
             return
         if isinstance(errand.job, TaskCallback):
             self._cache.board.callback_waits.end(errand.job.instance.launch_id)
-        if not self._cache.timetables.awaits(errand):
+        if self._cache.timetables.awaits(errand):
+            self._cache.timetables.answered(tx, errand.dag_id, done)
+        else:
             self._cache.errands.finish(tx, errand, done)
-        elif dag := dags.get(tx, errand.dag_id):
-            self._cache.timetables.answered(tx, dag, done)
-            tx.post("dag", dag.dag_id)
 
     def _greet(self, hello: Hello, now: datetime) -> None:
         cache, self.rest_until = self._cache, None
         cache.news.forget_requests()
-        cache.board.greet(hello.worker_id, set(hello.launches), set(hello.triggers), now)
+        cache.board.greet(hello.worker_id, dict.fromkeys(hello.launches), set(hello.triggers), now)
         cache.watchers.greet(hello.triggers)
         cache.errands.greet()
         wanted = cache.board.waits.keys() | cache.watchers.running.keys()

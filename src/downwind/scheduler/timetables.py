@@ -50,9 +50,10 @@ class Timetables:
         version_id, until = self._quiet_until.get(dag.dag_id, (0, now))
         return until if version_id == dag.version_id and until > now else None
 
-    def answered(self, tx: Transaction, dag: DagRecord, done: ErrandDone) -> None:
-        asked = self._asked.pop(dag.dag_id, None)
-        if asked != (done.id, dag.version_id, dag.last_interval):
+    def answered(self, tx: Transaction, dag_id: str, done: ErrandDone) -> None:
+        asked, dag = self._asked.pop(dag_id, None), dags.get(tx, dag_id)
+        tx.post("dag", dag_id)
+        if dag is None or asked != (done.id, dag.version_id, dag.last_interval):
             return  # The DAG has moved on since it was asked.
         plans: list[Plan] = [] if done.error else wire.decode(done.result, list[Plan])
         plan = plans[0] if plans else None
