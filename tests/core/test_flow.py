@@ -6,7 +6,7 @@ from downwind.core import reruns
 from downwind.core.assets import TriggerSpec
 from downwind.core.graph import Graph
 from downwind.core.outcomes import Deferred, Failed, NotBegun, Rescheduled, Skipped, Succeeded
-from downwind.core.records import Deferral, Error, Stored
+from downwind.core.records import Deferral, Error
 from downwind.core.spec import Combined, Fixed, GroupSpec, OutputOf, TriggerRule
 from downwind.core.states import RunState, TaskState
 from downwind.core.tries import retry_delay
@@ -194,34 +194,20 @@ def test_a_running_run_takes_on_a_new_version():
     assert [run.instances[name][-1].version_id for name in ("a", "new")] == [0, 2]
 
 
-def plain_try_under_way_as_its_task_is_mapped_again():
-    """Its old index is back, and waits for a task above."""
+@pytest.mark.parametrize("length", [0, 2])
+@pytest.mark.parametrize(
+    ("outcome", "state"), [(Succeeded(), "success"), (Deferred(Deferral(TriggerSpec("a.B", "{}"), "go")), "deferred")]
+)
+def test_a_try_that_began_as_plain_stays_so_when_edits_bring_old_indexes_back(outcome, state, length):
     table = Table()
     run = table.start(dag(task("a", expansion=Fixed(1))))
-    table.board.adopt(Graph(dag(task("a")), version_id=2), table.now)
     table.board.end_launch(table.launches.popitem()[0], NotBegun(), table.now)
-    table.board.adopt(Graph(dag(task("a")), version_id=3), table.now)
-    table.step()
-    table.board.adopt(Graph(dag(task("above"), task("a", "above", expansion=Fixed(1))), version_id=4), table.now)
-    table.step()
-    assert table.running == ["a", "above"]
-    return table, run
-
-
-def test_a_plain_try_that_is_suspended_is_not_dropped_when_its_task_expands():
-    table, run = plain_try_under_way_as_its_task_is_mapped_again()
-    table.end("a", Deferred(Deferral(TriggerSpec("some.Trigger", "{}"), "resume")))
+    for version in (dag(task("a")), dag(task("above"), task("a", "above", expansion=Fixed(length)))):
+        table.board.adopt(Graph(version, version_id=run.record.version_id + 1), table.now)
+        table.step()
+    table.end("a", outcome)
     table.end("above")
-    assert states(run) == {"above": "success", "a": "deferred", "a[0]": "running"}
-
-
-def test_a_plain_try_that_gives_way_to_a_mapping_leaves_no_xcom():
-    table, run = plain_try_under_way_as_its_task_is_mapped_again()
-    for launch_id in list(table.launches):
-        table.board.end_launch(launch_id, Succeeded({"key": Stored("1")}), table.now)
-    table.board.settle(table.now)
-    assert states(run) == {"above": "success", "a[0]": "scheduled"}
-    assert [key.task_id for key in table.board.journal.xcoms] == ["above"]
+    assert states(run) == {"above": "success", "a": state, "a[0]": "removed"}
 
 
 def test_marking_a_failure_as_a_success_releases_what_it_failed():

@@ -162,18 +162,18 @@ def _width(run: Run, task: TaskSpec) -> int | Verdict:
 
 def _resize(run: Run, task: TaskSpec, width: int, now: datetime) -> None:
     instances = run.instances[task.task_id]
+    if -1 in instances and instances[-1].state not in (TaskState.NONE, TaskState.REMOVED):
+        width = -1  # It began or ended before an edit mapped it, and keeps that form until it is cleared.
     wanted = range(width) if width >= 0 else (-1,)
-    placeholder = instances.get(-1) if width >= 0 else None
-    if placeholder and not width:
-        tries.settle(run, placeholder, TaskState.SKIPPED, "it is mapped over nothing", now)
-        return
     for index in wanted:
         if index not in instances:
             run.add(task.task_id, index)
         elif instances[index].state is TaskState.REMOVED:
             run.move(instances[index], TaskState.NONE, "its mapping has this index again", now)
-    if placeholder and (placeholder.state is TaskState.NONE or placeholder.state in FINISHED):
+    if (placeholder := instances.get(-1)) and width > 0:
         run.drop(placeholder)
+    elif placeholder and width == 0:
+        tries.settle(run, placeholder, TaskState.SKIPPED, "it is mapped over nothing", now)
     surplus = [instance for index, instance in run.undecided[task.task_id].items() if index not in wanted]
     _enact(run, task, surplus, Become(TaskState.REMOVED, "its mapping no longer has this index"), now)
 

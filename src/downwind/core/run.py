@@ -110,7 +110,6 @@ class Run:
         key = self.key(instance)
         self.journal.written.pop(key, None)
         self.journal.changed.pop(key, None)
-        self.journal.xcoms.pop(key, None)
         self.journal.dropped.add(key)
 
     def refresh(self, instance: Instance) -> None:
