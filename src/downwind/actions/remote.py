@@ -68,7 +68,8 @@ class _Talk:
         self._letter = letter
         self._lease = lease if _is_held(lease, letter.token) else None
         ticket, claim = lease and lease.ticket, letter.claim
-        self._may_claim = bool(ticket and claim and compare_digest(digest(ticket), digest(claim.ticket)))
+        has_ticket = ticket and claim and compare_digest(digest(ticket), digest(claim.ticket))
+        self._may_claim = bool(has_ticket or (claim and self._lease))
         self._writes: list[Request] = []
         self.answer = Answer(is_void=self._lease is None and not self._may_claim)
 
@@ -80,8 +81,6 @@ class _Talk:
         letter, lease = self._letter, self._lease
         if lease is None:
             return
-        if letter.claim:  # The answer to its first claim was lost.
-            self.answer.grant = _as_claimed(leases.grant(tx, lease.launch_id), tx)
         if letter.log and lease.log:
             _append(tx.settings, tx.settings.logs_folder / lease.log, letter.log, may_repeat=letter.may_repeat)
         for request in letter.requests:
@@ -121,11 +120,13 @@ class _Talk:
         letter, holder = self._letter, digest(self._letter.token)
         assert letter.claim
         grant = leases.claim(tx, letter.launch_id, holder, Claimed(letter.claim.worker_id, tx.now))
-        if not grant and _is_held(leases.find(tx, [letter.launch_id]).get(letter.launch_id), letter.token):
-            grant = leases.grant(tx, letter.launch_id)  # It gave up on a request that was only slow.
         if grant and not _is_wanted(tx, grant):
             leases.post(tx, letter.launch_id, [], Stage.CLOSED)
             grant = None
+        elif not grant and _is_held(leases.find(tx, [letter.launch_id]).get(letter.launch_id), letter.token):
+            # It has claimed before. Either it never heard, and counts its timeout from now, or its task has begun.
+            leases.beat(tx, [letter.launch_id])
+            grant = leases.grant(tx, letter.launch_id)
         self.answer = Answer(is_void=grant is None, grant=_as_claimed(grant, tx))
 
     def _store(self, tx: Transaction, request: Request) -> object:

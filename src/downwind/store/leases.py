@@ -115,7 +115,7 @@ def beat(tx: Transaction, launch_ids: Collection[str]) -> list[str]:
 
 
 def beats(tx: Transaction) -> dict[str, int]:
-    return dict(tx.execute(_BEATS).tuples().all())
+    return {row.launch_id: row.beats for row in tx.execute(_BEATS)}
 
 
 def remove(tx: Transaction, launch_ids: Collection[str]) -> None:
