@@ -4,9 +4,11 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
+from downwind.core import wire
 from downwind.core.assets import AllOf, AnyOf, AssetSpec, TriggerSpec
 from downwind.core.cron import Cron
 from downwind.core.deadlines import QUEUED_AT, DeadlineSpec
+from downwind.core.executors import LOCAL
 from downwind.core.messages import Listed, Parsed
 from downwind.core.schedules import Custom, Every, Intervals, Never, Ticks
 from tests.support.random_dags import random_dag
@@ -33,8 +35,9 @@ def ticks(spec):
 class Folder:
     """Each DAG has a file of its own name. An edit changes all but when it runs."""
 
-    def __init__(self, draw):
+    def __init__(self, draw, tell):
         self._draw = draw
+        self._tell = tell
         self._timing = {}
         self.specs = {}
         self.broken = set()
@@ -70,6 +73,7 @@ class Folder:
             **self._timing[dag_id],
         )
         self.specs[dag_id] = replace(spec, tasks=tuple(self._embellish(dag_id, task) for task in spec.tasks))
+        self._tell(f"saved: {wire.encode(self.specs[dag_id]).decode()}")
 
     def _random_timing(self):
         draw, start = self._draw, START - self._draw.randrange(3) * MINUTE
@@ -90,6 +94,7 @@ class Folder:
         task = replace(
             task,
             depends_on_past=draw.random() < 0.08,
+            executor=draw.choice([None, None, LOCAL]),
             wait_for_downstream=draw.random() < 0.3,
             max_active_tis_per_dagrun=draw.choice([None, None, None, 1]),
         )

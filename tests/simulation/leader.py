@@ -8,9 +8,12 @@ from contextlib import nullcontext
 from itertools import count
 from unittest.mock import patch
 
+from sqlalchemy import update
+
 from downwind.core import wire
+from downwind.core.remote import digest
 from downwind.scheduler.turns import Deposed, Scheduler
-from downwind.store import leadership
+from downwind.store import leadership, tables
 from downwind.store.database import Transaction
 from tests.simulation import live
 
@@ -31,6 +34,8 @@ class Leader:
         with self._database.write() as tx:
             fence = leadership.seize(tx, "home")
         self.scheduler = Scheduler(self._database, fence)
+        with self._database.write() as tx:  # Its first renewal, with the standby gone.
+            tx.execute(update(tables.leadership).values(worker_key=None))
 
     @property
     def has_work(self):
@@ -45,7 +50,7 @@ class Leader:
         heard = [type(getattr(report, "body", report)).__name__ for report in reports]
         world.tell(f"turn on {heard}" + (f", dying {death}" if death else ""))
         scheduler.has_worker = self._line is not None
-        running_before = set(scheduler.board.runs)
+        runs_before, launches_before = set(scheduler.board.runs), set(scheduler.board.launches)
         replies, reports = scheduler.answer_reads(reports)
         self._send(replies)
         try:
@@ -53,15 +58,24 @@ class Leader:
                 orders = scheduler.turn(reports, _die if death == "before the commit" else None)
         except (Killed, Outage):
             return False
-        world.ledger.committed(reports, orders)
-        live.check_limits(world, scheduler.board, orders, running_before)
+        world.ledger.committed(reports)
+        live.check_limits(world, scheduler.board, runs_before, launches_before)
         if not death:
             self._send(orders)
+            world.cluster.carry(scheduler.leases.take_deliveries())
         return not death
 
     def check(self):
         if not self.has_work:
             live.check_against_store(self._world, self.scheduler)
+
+    def notice_standby(self):
+        """Returns the token that its worker is then given."""
+        token = f"token{self._world.serial()}"
+        with self._database.write() as tx:
+            leadership.stand_by(tx)
+            leadership.renew(tx, has_worker=True, worker_key=digest(token))
+        return token
 
     def try_to_lead(self):
         """As one would that was only frozen, and has not heard of its successor."""

@@ -8,10 +8,10 @@ from downwind.core.asks import FindRuns, SetVariable, TriggerRun
 from downwind.core.assets import awaited, concerns, links
 from downwind.core.errands import DeadlineMissed, RunCallback, TaskCallback
 from downwind.core.journal import Key
-from downwind.core.messages import Ended, Launch, Request, TriggerEnded
+from downwind.core.messages import Ended, Request, TriggerEnded
 from downwind.core.outcomes import Succeeded
 from downwind.core.states import LAUNCHED, RunType
-from downwind.store import assets, dags, instances, runs, tables, variables
+from downwind.store import assets, dags, instances, leases, runs, tables, variables
 from tests.simulation.folder import ticks
 from tests.simulation.tasks import BY, VARIABLE
 from tests.simulation.users import CAUSE
@@ -33,6 +33,7 @@ def key_of(launch):
 class Ledger:
     def __init__(self, world):
         self.deleted = []
+        self.edited = set()
         self.forgotten = set()
         """The DAGs that were deleted, and so began their schedules again."""
         self.interrupted = set()
@@ -41,7 +42,6 @@ class Ledger:
         """The DAGs whose file was ever gone, which takes their callbacks with it."""
         self._world = world
         self._launches = {}
-        self._ordered = set()
         self._alive = {}
         self._successes = {}
         """What each launch that succeeded said, and whether it had a reply."""
@@ -56,10 +56,7 @@ class Ledger:
 
     # As it happens.
 
-    def committed(self, reports, orders):
-        for launch in (order for order in orders if isinstance(order, Launch)):
-            assert launch.id not in self._ordered, f"{key_of(launch)} was ordered twice under one id"
-            self._ordered.add(launch.id)
+    def committed(self, reports):
         if any(isinstance(report, Request) and isinstance(report.body, SetVariable) for report in reports):
             with self._world.database.read() as tx:
                 self.see_variable(tx)
@@ -112,6 +109,7 @@ class Ledger:
     def audit(self):
         assert not self._alive, f"{list(self._alive)} still run"
         with self._world.database.read(snapshot=True) as tx:
+            assert not leases.every(tx), "a lease outlives its launch"
             kept = {run.id: run for run in runs.find(tx, FindRuns())}
             moves = tx.execute(_TRANSITIONS).all()
             self._audit_results(tx, kept, moves)
@@ -134,14 +132,14 @@ class Ledger:
         for one_try in {*said, *counted}:
             assert counted[one_try] <= said[one_try], f"{one_try} counts as a success, and was none"
             # A task that is edited to be mapped, and then back, is a new instance, whose tries count from 1.
-            is_same = one_try[0] in kept and kept[one_try[0]].dag_id not in self._world.edited
+            is_same = one_try[0] in kept and kept[one_try[0]].dag_id not in self.edited
             assert said[one_try] <= 1 or not is_same, f"{one_try} succeeded twice"
             is_lost = acknowledged[one_try] and not (counted[one_try] or overruled[one_try])
             assert not is_lost or one_try[0] not in kept, f"the success of {one_try} was lost"
         for *key, launch_id in tx.execute(_XCOMS).all():
             latest = instances.get(tx, Key(*key)).launch_id
             same_try = latest in self._launches and self._try_of(latest) == self._try_of(launch_id)
-            assert same_try or latest in self._ordered - self._launches.keys(), f"{key} has an earlier try's XCom"
+            assert same_try or (latest and latest not in self._launches), f"{key} has an earlier try's XCom"
 
     def _try_of(self, launch_id):
         return self._launches[launch_id].instance.try_number
@@ -152,7 +150,7 @@ class Ledger:
         owed = Counter(deadline for deadline, run in tx.execute(_MISSED) if kept[run].dag_id not in self.removed)
         for move in moves:
             dag_id, event = kept[move.run].dag_id, _EVENTS.get(move.new)
-            if dag_id in self.removed | self._world.edited:
+            if dag_id in self.removed | self.edited:
                 continue
             if move.task_id is None and move.cause in _CONCLUSIONS and specs[dag_id].events:
                 owed[move.run, event] += 1
@@ -199,7 +197,7 @@ class Ledger:
             if run.run_type is RunType.ASSET_TRIGGERED:
                 condition = dags.graph(tx, run.version_id).spec.asset_condition
                 assert not awaited(condition, consumed[run.id]), f"the run {run.id} began without its events"
-        unsteady = self.interrupted | self._world.edited | {run.dag_id for run in self.deleted}
+        unsteady = self.interrupted | self.edited | {run.dag_id for run in self.deleted}
         for dag_id, spec in self._world.folder.specs.items():
             if spec.asset_condition and dag_id not in unsteady and not spec.max_consecutive_failed_runs:
                 wanted = list(links(spec.asset_condition))

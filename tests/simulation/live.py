@@ -5,15 +5,14 @@ from collections import Counter
 from msgspec.structs import asdict
 
 from downwind.actions import boards
-from downwind.core.messages import Launch
 from downwind.core.states import FINISHED, LAUNCHED
-from downwind.store import backfills, dags
+from downwind.store import backfills, dags, leases
 from tests.support.invariants import claims
 
 
-def check_limits(world, board, orders, running_before):
+def check_limits(world, board, runs_before, launches_before):
     """Lowering a limit stops nothing, so only the limits of what has just begun are looked at."""
-    begun = {order.id for order in orders if isinstance(order, Launch)}
+    begun = board.launches.keys() - launches_before
     used, sizes = Counter(), {}
     for run in board.runs.values() if begun else ():
         for instance in run:
@@ -27,14 +26,14 @@ def check_limits(world, board, orders, running_before):
                 assert run.record.dag_id not in board.admission.closed, f"{instance.task_id} began in a closed DAG"
     for limit, size in sizes.items():
         assert used[limit] <= size, f"{limit} is {size}, and {used[limit]} run"
-    for number in board.runs.keys() - running_before:
+    for number in board.runs.keys() - runs_before:
         record, limited = board.runs[number].record, board.runs[number].graph.spec
         if record.backfill_id:
             with world.database.read() as tx:
                 limited = backfills.get(tx, record.backfill_id)
         running = [run.record.id for run in board.running(record.dag_id, record.backfill_id)]
         # One that makes way for an earlier run leaves as many running as there were.
-        assert len(running) <= limited.max_active_runs or running_before - board.runs.keys(), (
+        assert len(running) <= limited.max_active_runs or runs_before - board.runs.keys(), (
             f"max_active_runs is {limited.max_active_runs}, and {running} run"
         )
 
@@ -43,7 +42,8 @@ def check_against_store(world, scheduler):
     """A scheduler that began now would hold the same, and would find nothing that this one has left undone."""
     board, cache = scheduler.board, scheduler._cache
     with world.database.read(snapshot=True) as tx:
-        rebuilt, stored_dags = boards.load(tx), dags.every(tx)
+        rebuilt, stored_dags, stored_leases = boards.load(tx), dags.every(tx), leases.every(tx)
+    assert {lease.launch_id for lease in stored_leases} == scheduler.leases._held.keys(), "the leases differ"
     _assert_same(_contents(board, cache.planner.dags.values()), _contents(rebuilt, stored_dags))
     rebuilt.settle(world.now)
     assert not rebuilt.journal.transitions, f"a new scheduler would go on to {rebuilt.journal.transitions}"

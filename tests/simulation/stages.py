@@ -18,8 +18,8 @@ class Stage:
         self._blank = self._driver.serialize()
 
     def set(self, **settings):
-        """Clear the stage for a history. The keywords are settings of `[core]`."""
-        names = {f"AIRFLOW__CORE__{name.upper()}": str(value) for name, value in settings.items()}
+        """Clear the stage for a history. The keywords are settings, as `section__key`."""
+        names = {f"AIRFLOW__{name.upper()}": str(value) for name, value in settings.items()}
         self._database.settings = Settings(self._environment | names)
         self._wipe()
         return self._database.settings
@@ -28,7 +28,13 @@ class Stage:
         """The database as one more process has it. `ring` is called for each commit that would wake the scheduler."""
         database = copy(self._database)
         database.graphs, database.clock = {}, clock
-        database.backend.notify = lambda _, after_commit: after_commit.append(ring)
+        backend = database.backend
+
+        def post_changes(connection, changes, after_commit):
+            type(backend).post_changes(backend, connection, changes, [])
+            after_commit.append(ring)
+
+        backend.post_changes = post_changes
         return database
 
     def close(self):

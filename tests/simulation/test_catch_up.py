@@ -30,7 +30,7 @@ def runs_in_memory():
 
 @pytest.mark.parametrize("depends_on_past", [False, True])
 def test_a_catch_up_neither_starves_another_dag_nor_fills_memory(stage, depends_on_past):
-    stage.set(parallelism=2, dags_are_paused_at_creation=False)
+    stage.set(core__parallelism=2, core__dags_are_paused_at_creation=False)
     seconds = count()
     database = stage.open(clock=lambda: START + next(seconds) * MINUTE / 60, ring=lambda: None)
     behind = dag(

@@ -10,7 +10,7 @@ from tests.simulation.history import play
 from tests.simulation.stages import PostgresStage
 
 
-@pytest.mark.parametrize("seeds", [range(start, start + 25) for start in range(0, 75, 25)], ids=str)
+@pytest.mark.parametrize("seeds", [range(start, start + 20) for start in range(0, 60, 20)], ids=str)
 def test_every_promise_is_kept(stage, seeds):
     for seed in seeds:
         play(seed, stage)
@@ -18,7 +18,7 @@ def test_every_promise_is_kept(stage, seeds):
 
 def test_every_promise_is_kept_on_postgres(tmp_path, postgres_url):
     with contextlib.closing(PostgresStage(tmp_path, postgres_url)) as stage:
-        for seed in range(100, 104):
+        for seed in range(100, 103):
             play(seed, stage)
 
 

@@ -1,13 +1,16 @@
 """The simulation does fail when the product is wrong, and for the right reason."""
 
+import re
+
 import pytest
 
 from downwind.core.admission import Admission
 from downwind.core.board import Board
 from downwind.core.stragglers import Stragglers
 from downwind.scheduler.errands import Errands
+from downwind.scheduler.leases import Leases
 from downwind.scheduler.planner import Planner
-from downwind.store import assets, receipts, runs
+from downwind.store import assets, leases, receipts, runs
 from downwind.store.database import Transaction
 from tests.simulation.history import Violation, play
 
@@ -22,7 +25,7 @@ def forget_hellos(greet):
 
 def lose_changed_instances(save):
     def faulty(tx, journal):
-        journal.changed = {key: one for key, one in journal.changed.items() if one.state != "up_for_retry"}
+        journal.changed = {key: one for key, one in journal.changed.items() if one.state != "running"}
         save(tx, journal)
 
     return faulty
@@ -30,6 +33,16 @@ def lose_changed_instances(save):
 
 def lose_news_of_runs(post):
     return lambda tx, kind, subject="": None if kind == "review" else post(tx, kind, subject)
+
+
+def let_anyone_claim(claim):
+    def faulty(tx, launch_id, holder, news):
+        ticket = leases.find(tx, [launch_id])[launch_id].ticket
+        grant = claim(tx, launch_id, holder, news) or leases.grant(tx, launch_id)
+        leases.change(tx, launch_id, ticket=ticket, holder=holder)
+        return grant
+
+    return faulty
 
 
 FAULTS = {
@@ -41,6 +54,8 @@ FAULTS = {
     "an alarm is not set": (Planner, "_set_alarm", lambda _: nothing, "never ran for"),
     "events are not owed": (assets, "owe", lambda _: nothing, "was due the events"),
     "callbacks are not sent again": (Errands, "greet", lambda _: nothing, "was never done"),
+    "a ticket can be claimed twice": (leases, "claim", let_anyone_claim, "began twice|overlap"),
+    "silent launches are never lost": (Leases, "_sweep", lambda _: nothing, "never comes to rest"),
     "receipts are not kept": (receipts, "add", lambda _: nothing, "was set to .* twice|several runs"),
 }
 
@@ -49,6 +64,14 @@ FAULTS = {
 def test_a_planted_fault_is_found(stage, monkeypatch, fault):
     owner, name, spoil, complaint = FAULTS[fault]
     monkeypatch.setattr(owner, name, spoil(getattr(owner, name)))
-    with pytest.raises(Violation, match=rf"python -m tests.simulation \d+: .*({complaint})"):
-        for seed in range(150):
+    assert any(re.search(complaint, summary) for summary in violations(stage))
+
+
+def violations(stage):
+    for seed in range(300):
+        try:
             play(seed, stage)
+        except Violation as violation:
+            assert violation.summary.startswith(f"python -m tests.simulation {seed}: ")
+            assert "a scheduler starts" in str(violation)
+            yield violation.summary

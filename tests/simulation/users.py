@@ -81,7 +81,7 @@ class Users:
         run = self._run(tx)
         instance = self._one_of(instances.of_run(tx, run.id))
         edits.delete_instance(tx, run.dag_id, run.run_id, instance.task_id, instance.map_index)
-        self._world.edited.add(run.dag_id)
+        self._world.ledger.edited.add(run.dag_id)
         return f"{run.id} {instance.task_id}[{instance.map_index}]"
 
     def pause(self, tx):

@@ -31,8 +31,12 @@ class Process:
         self.is_stopped = False
         self.is_asking = False
         self._world = world
-        self._request = request
+        self.request = request
         world.ledger.began(launch)
+
+    @property
+    def is_free(self):
+        return self.is_stopped or not self.is_asking
 
     def step(self):
         """Returns its last words, if it ends now."""
@@ -45,7 +49,7 @@ class Process:
             return self.end(tasks.random_outcome(world, launch))
         self.is_asking = True
         ask = world.draw.choice([Progress(pid=world.serial()), *[tasks.random_ask(world, launch)] * 4])
-        self._request(ask, launch.id, lambda _: setattr(self, "is_asking", False))
+        self.request(ask, launch.id, lambda _: setattr(self, "is_asking", False))
         return None
 
     def end(self, outcome):
@@ -78,10 +82,14 @@ class Worker:
         """Each is None from when it is done until the scheduler knows that. So is each trigger."""
         self.scan(*world.folder.specs)
 
+    @property
+    def launch_ids(self):
+        return tuple(self._unrecorded)
+
     # The line.
 
     def connect(self):
-        hello = Hello(self.id, tuple(self._unrecorded), tuple(self.triggers))
+        hello = Hello(self.id, self.launch_ids, tuple(self.triggers))
         self.line = Line(hello, *(request for request, _ in self.held.values()))
 
     def request(self, body, launch_id=None, then=None):
@@ -127,7 +135,7 @@ class Worker:
     def chores(self):
         """All that could happen next."""
         return [
-            *((self._run, one) for one in self.processes.values() if one.is_stopped or not one.is_asking),
+            *((self._run, one) for one in self.processes.values() if one.is_free),
             *((self._do, errand) for errand in self._errands.values() if errand),
             *((self._fire, one) for one in self.triggers.values() if one and (one.run or not self._world.is_calm)),
         ]

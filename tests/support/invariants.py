@@ -119,6 +119,13 @@ def _instances_are_whole(stored):
             yield f"{stored.name(key)} has another's launch, {instance.launch_id}"
 
 
+def _launches_elsewhere_have_leases(stored):
+    leased = {row["launch_id"] for row in stored.rows(tables.leases)}
+    for key, instance in stored.instances.items():
+        if instance.state is TaskState.QUEUED and instance.launch_id not in leased:
+            yield f"{stored.name(key)} is queued, and no worker can claim it"
+
+
 def _tries_are_counted_once(stored):
     for row in stored.rows(tables.past_tries):
         key, number = _key(row), row["try_number"]
@@ -221,6 +228,7 @@ ALWAYS = (
     _nothing_dangles,
     _history_leads_to_the_present,
     _instances_are_whole,
+    _launches_elsewhere_have_leases,
     _tries_are_counted_once,
     _schedules_are_not_behind_their_runs,
     _events_go_to_their_own_dag,
