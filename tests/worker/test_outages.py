@@ -143,7 +143,9 @@ def test_a_load_that_is_killed_is_begun_again(worker):
 
 def test_a_file_that_is_caught_half_saved_is_loaded_again(worker):
     whole = dag_file("return 'done'")
-    worker.write("d.py", f"import pathlib\npathlib.Path(__file__).write_text({whole!r})")
+    for _ in range(3):  # Each of these saves the next over itself as it is loaded.
+        whole = f"import pathlib\npathlib.Path(__file__).write_text({whole!r})"
+    worker.write("d.py", whole)
     worker.write(".airflowignore", "d.py")
     assert worker.start().run() == "done"
 

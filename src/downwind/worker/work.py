@@ -33,7 +33,7 @@ from downwind.worker.trees import Trees
 
 _STARTS, _RESTART_DELAY = 8, 0.05
 _TIME_TO_DUMP = 1
-_TIME_TO_SAVE = 0.5
+_WAITS_FOR_A_SAVE, _TIME_TO_SAVE = 4, 0.3
 _SEE_OUTPUT = "The worker's own output says why."
 
 
@@ -175,7 +175,8 @@ class DagWork(Work):
         self._dag_id = dag_id
         self._task_id = task_id
         self._user = None if user is None or _is_us(user) else user
-        self._has_claim = self._has_waited = False
+        self._has_claim = False
+        self._waits, self._read_at = 0, 0.0
         self._known: Footprint | None = None
 
     def start(self) -> None:
@@ -203,15 +204,15 @@ class DagWork(Work):
             self._has_claim = parents.claim(self.path, otherwise=self.start)
             if not self._has_claim:
                 return
-        observe = self._has_claim and not _vouches(self._known)
+        observe, self._read_at = self._has_claim and not _vouches(self._known), time.time()
         self.load(self._blank(known), Load(self.path, observe, self._dag_id, self._task_id, tree))
 
     def on_loaded(self, process: Process, loaded: Loaded) -> None:
         footprint, parents = loaded.footprint, self.site.parents
-        may_wait = loaded.lacks_dag and not self._has_waited and not self.is_over
-        if may_wait and _may_be_half_saved(self.site.settings.dags_folder / self.path):
+        may_wait = loaded.lacks_dag and self._waits < _WAITS_FOR_A_SAVE and not self.is_over
+        if may_wait and _may_be_half_saved(self.site.settings.dags_folder / self.path, self._read_at):
             process.dismiss()
-            self.process, self._has_waited = None, True
+            self.process, self._waits = None, self._waits + 1
             self.site.loop.timer(self.start).start(_TIME_TO_SAVE)
             self._release()
             return
@@ -219,7 +220,7 @@ class DagWork(Work):
             parents.footprints[self.path] = footprint
         elif self._has_claim and not loaded.error and _vouches(self._known):
             footprint = self._known
-        if footprint and not footprint.impurity and not self.is_over:
+        if footprint and not footprint.impurity and not loaded.lacks_dag and not self.is_over:
             process.flush_output()
             self._fork(parents.promote(self.path, self._dag_id, process, footprint))
         elif not self.is_over:
@@ -256,12 +257,13 @@ def _vouches(footprint: Footprint | None) -> bool:
     return footprint is not None and bool(footprint.reads) and not footprint.impurity and not footprint.changes()
 
 
-def _may_be_half_saved(file: Path) -> bool:
-    """Editors and `git pull` empty or remove a file before they write it."""
+def _may_be_half_saved(file: Path, read_at: float) -> bool:
+    """Editors and `git pull` empty or remove a file before they write it. On ext4 it is empty before it is dated."""
     try:
-        return abs(time.time() - file.stat().st_ctime) < 2 * _TIME_TO_SAVE
+        found = file.stat()
     except OSError:
         return True
+    return not found.st_size or found.st_ctime > read_at - _TIME_TO_SAVE
 
 
 def _is_us(user: str) -> bool:
