@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 LOCAL_SETTINGS = "airflow_local_settings"
 
 _is_suspended = False
-_lacks_local = False
-"""The latest `load` found no local settings. Looking again would search all of `sys.path`."""
+_searched: list[str] | None = None
+"""The `sys.path` on which the latest `load` looked for local settings. It is not worth searching again."""
 
 
 def hookimpl(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -65,7 +65,7 @@ def hooks(name: str) -> list[Callable[..., Any]]:
 
 
 def _local(name: str) -> Callable[..., Any] | None:
-    if _is_suspended or (_lacks_local and LOCAL_SETTINGS not in sys.modules):
+    if _is_suspended or (sys.path == _searched and LOCAL_SETTINGS not in sys.modules):
         return None
     try:
         module = importlib.import_module(LOCAL_SETTINGS)
@@ -78,13 +78,13 @@ def _local(name: str) -> Callable[..., Any] | None:
 
 def load() -> None:
     """Local settings may prepare what DAG files import, so they are executed first."""
-    global _lacks_local
-    _lacks_local = False
+    global _searched
+    _searched = None
     if _local("get_dagbag_import_timeout"):
         get_logger(__name__).warning(
             "get_dagbag_import_timeout is not called. Set [core] dagbag_import_timeout instead."
         )
-    _lacks_local = not _is_suspended and LOCAL_SETTINGS not in sys.modules
+    _searched = None if _is_suspended else list(sys.path)
 
 
 def apply(dag: DAG) -> None:
