@@ -25,8 +25,13 @@ kills: $(INSTALLED)
 soak-tasks: $(INSTALLED)
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m tests.endurance.soak $(ARGS)
 
-bench: $(INSTALLED)
-	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m benchmarks.compare $(if $(AIRFLOW),--airflow $(AIRFLOW))
+# Each rival is named by its program: `make bench AIRFLOW=/path/to/env/bin/airflow`. See docs/performance.md.
+rival = $(if $($(1)),--$(2) $($(1)))
+bench: $(INSTALLED) .venv-providers/quick/.installed
+	PYTHONDONTWRITEBYTECODE= $(ISOLATE) $(BIN)/python -m benchmarks.compare \
+		--with-providers .venv-providers/quick/bin/downwind \
+		$(call rival,AIRFLOW,airflow) $(call rival,AIRFLOW_WITH_PROVIDERS,airflow-with-providers) \
+		$(call rival,PREFECT,prefect) $(call rival,DAGSTER,dagster)
 
 # Once for each new format of the database, before it is released.
 format-fixture: $(INSTALLED)
