@@ -97,6 +97,20 @@ class ListPlugins(_Job, frozen=True):
     """Answered with `Plugins`. It concerns no DAG."""
 
 
+class ArchiveLogs(_Job, frozen=True):
+    """Answered with why any could not be read. The paths are under the logs folder. It concerns no DAG."""
+
+    logs: tuple[str, ...]
+    reaches: int
+    """The last transition that it covers."""
+
+
+class RestoreLog(_Job, frozen=True):
+    """Answered with whether the archive has it. It concerns no DAG."""
+
+    log: str
+
+
 class PluginFacts(Struct, kw_only=True):
     """What a plugin offers, each thing by its dotted name."""
 
@@ -115,9 +129,9 @@ class Plugins(Struct):
     """By the source that failed to load."""
 
 
-Question = PlanRuns | TestConnection | FindSecret | ListPlugins | SendEmail
+Question = PlanRuns | TestConnection | FindSecret | ListPlugins | RestoreLog | SendEmail
 """Someone waits for the answer."""
 
 OfRun = TaskCallback | RunCallback | DeadlineMissed | PlaceDeadline
 
-Job = OfRun | InferInterval | MapKeys | Question
+Job = OfRun | InferInterval | MapKeys | ArchiveLogs | Question

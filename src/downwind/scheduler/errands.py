@@ -12,6 +12,7 @@ from downwind.actions import alerts, deadlines
 from downwind.actions.runs import save_edit
 from downwind.core import wire
 from downwind.core.errands import (
+    ArchiveLogs,
     InferInterval,
     MapKeys,
     OfRun,
@@ -23,6 +24,7 @@ from downwind.core.messages import Errand, ErrandDone, Order, Parsed
 from downwind.core.records import Error
 from downwind.core.schedules import Interval
 from downwind.core.states import RunState
+from downwind.scheduler.archive import Archive
 from downwind.store import dags, errands, runs
 from downwind.store.database import Transaction
 
@@ -35,6 +37,7 @@ _MOST_FALSE_STARTS = 5
 class Errands:
     def __init__(self, orders: list[Order]) -> None:
         self._orders = orders
+        self._archive = Archive()
         self.open: dict[str, Errand] = {}
         self._shelved: dict[str, dict[str, Errand]] = {}
         """By DAG, the callbacks that wait for its file to load again."""
@@ -48,6 +51,10 @@ class Errands:
         for errand in errands.pending(tx):
             if errand.id not in self.open and errand.id not in self._shelved.get(errand.dag_id, ()):
                 self.send(errand)
+
+    def archive_logs(self, tx: Transaction) -> None:
+        if errand := self._archive.next_errand(tx, self.open.values()):
+            self.send(errand)
 
     def greet(self) -> None:
         self._orders += self.open.values()
@@ -66,6 +73,9 @@ class Errands:
     def finish(self, tx: Transaction, errand: Errand, done: ErrandDone) -> None:
         if isinstance(errand.job, Question):
             errands.answer(tx, done)
+            return
+        if isinstance(errand.job, ArchiveLogs):
+            self._archive.answered(tx, errand.job, done)
             return
         if not done.has_begun and self._shelve(tx, errand):
             return

@@ -73,6 +73,8 @@ class Scheduler:
             self._advance(tx)
             self._dispatch(tx)
             cache.deadlines.judge_due(tx)
+            if tx.settings.remote_logging:
+                cache.errands.archive_logs(tx)
             self.leases.finish(tx)
             if also:
                 also(tx)

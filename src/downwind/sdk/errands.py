@@ -7,6 +7,7 @@ from contextlib import nullcontext, suppress
 from typing import Any
 
 from downwind.core.errands import (
+    ArchiveLogs,
     DeadlineMissed,
     FindSecret,
     InferInterval,
@@ -15,6 +16,7 @@ from downwind.core.errands import (
     MapKeys,
     PlaceDeadline,
     PlanRuns,
+    RestoreLog,
     RunCallback,
     SendEmail,
     TaskCallback,
@@ -64,6 +66,10 @@ def perform(dag: Any, job: Job) -> object:
                 from downwind.sdk import misses
 
                 return misses.perform(dag, job)
+            case ArchiveLogs() | RestoreLog():
+                from downwind.sdk.log_archive import LogArchive
+
+                return LogArchive().store(job.logs) if isinstance(job, ArchiveLogs) else LogArchive().restore(job.log)
             case SendEmail():
                 from downwind.sdk.email import send_email
 

@@ -26,6 +26,7 @@ from downwind.settings.kinds import (
     seconds,
     words,
 )
+from downwind.settings.remote_logging import check_remote_logging
 from downwind.settings.sources import SettingError, Sources, variable_name
 
 T = TypeVar("T")
@@ -284,6 +285,11 @@ class Settings:
         "Whether the scheduler and the API log one JSON object to a line. Task logs stay text.")
     logs_folder = Setting("logging/base_log_folder", _path, "{home}/.downwind/logs", "Where task logs go.",
         airflow_cfg=False)
+    remote_logging = Setting("logging/remote_logging", flag, "False",
+        "Whether the log of each finished try is copied to object storage.")
+    remote_logs = Setting("logging/remote_base_log_folder", str, "", "Where to, such as `s3://BUCKET/logs`.")
+    remote_log_conn_id = Setting("logging/remote_log_conn_id", optional(str), "", "The Connection to that storage.")
+    delete_local_logs = Setting("logging/delete_local_logs", flag, "False", "Whether to delete a log once it is there.")
     log_folder_mode = Setting("logging/file_task_handler_new_folder_permissions", permissions, "0o700",
         "The permissions of new log folders.", airflow_cfg=False)
     log_file_mode = Setting("logging/file_task_handler_new_file_permissions", permissions, "0o600",
@@ -358,6 +364,8 @@ class Settings:
         """Raise `SettingError` now for any bad value, rather than when it is first needed."""
         for row in self.table():
             getattr(self, row.attribute)
+        if self.remote_logging:
+            check_remote_logging(self.remote_logs, self.sources)
         in_backend = self.sources.find("core", "fernet_key_secret")
         if in_backend and in_backend.text and not self.fernet_key:
             raise SettingError(
@@ -368,6 +376,11 @@ class Settings:
     @property
     def state_folder(self) -> Path:
         return self.home / ".downwind"
+
+    @property
+    def restored_logs(self) -> Path:
+        """Where logs that were fetched from the archive stay for a while."""
+        return self.logs_folder / ".restored"
 
     @cached_property
     def code_folder(self) -> Path:

@@ -9,9 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from downwind.api.calls import Call
 from downwind.api.v2.logs import read_blocks
-from downwind.core.names import log_path
 from downwind.ui.markup import whose
 
 MOST_MATCHES = 300
@@ -35,10 +33,6 @@ class Excerpt(NamedTuple):
     start: int
     end: int
     size: int
-
-
-def path_for(call: Call, dag_id: str, run_id: str, task_id: str, map_index: int, try_number: int) -> Path:
-    return call.settings.logs_folder / log_path(dag_id, run_id, task_id, map_index, try_number)
 
 
 def size_of(path: Path) -> int:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from downwind.actions import attention, deadlines, explaining, outlook, why, xcoms
+from downwind.actions import attention, deadlines, explaining, logs, outlook, why, xcoms
 from downwind.actions.masking import masked
 from downwind.actions.state_stores import shown as kept_state
 from downwind.api.calls import Call
 from downwind.api.v2.instances import get_extra_links, group_members, tries_of
 from downwind.core.asks import PullXComs
-from downwind.core.errors import NotFound
+from downwind.core.errors import NotFound, Unusable
 from downwind.core.journal import Key
 from downwind.core.records import Instance, RunRecord, XComRecord
 from downwind.core.spec import RETURN_KEY
@@ -137,7 +137,10 @@ def of_instance(call: Call, panel: Panel, tab: str, try_number: int | None, find
         "links": get_extra_links(call, *named).extra_links,
     }
     if tab == "log" and shown:
-        more["log"] = log_files.excerpt(log_files.path_for(call, *named, shown.try_number), find=find, around=at)
+        try:
+            more["log"] = log_files.excerpt(logs.find(call.database, *named, shown.try_number), find=find, around=at)
+        except Unusable as trouble:
+            more["log_trouble"] = str(trouble)
     elif tab == "details":
         more["state"] = kept_state(tx, state_stores.of_instance(Key(run.id, instance.task_id, instance.map_index)))
     elif tab == "history":

@@ -6,7 +6,15 @@ from collections import deque
 
 from msgspec import Raw
 
-from downwind.core.errands import DeadlineMissed, OfRun, PlaceDeadline, RunCallback, TaskCallback
+from downwind.core.errands import (
+    ArchiveLogs,
+    DeadlineMissed,
+    OfRun,
+    PlaceDeadline,
+    RestoreLog,
+    RunCallback,
+    TaskCallback,
+)
 from downwind.core.messages import NULL, Errand, ErrandDone
 from downwind.core.records import Error
 from downwind.worker.logs import LogFile
@@ -75,7 +83,7 @@ class _Trip(DagWork):
             self._log = LogFile.of_try(logs, job.run, job.instance)
         elif isinstance(job, RunCallback | DeadlineMissed | PlaceDeadline):
             self._log = LogFile.of_run(logs, job.run)
-        self._limit = CALLBACK_LIMIT if self._log else TIMETABLE_LIMIT
+        self._limit = CALLBACK_LIMIT if self._log or isinstance(job, ArchiveLogs | RestoreLog) else TIMETABLE_LIMIT
         self._timeout = site.loop.timer(self._on_timeout)
 
     def begin(self, process: Process) -> None:

@@ -117,7 +117,8 @@ class Trees:
             is_overtaken = find_swap(folder) != swap
             if not is_overtaken and swap not in self._uncopied and not self._hold(root):
                 self._uncopied.add(swap)
-                print(f"{folder} is used in place, so a swap may disturb its tasks. {result}", file=sys.stderr)
+                cause = result.message if isinstance(result, Error) else f"{root} cannot be opened."
+                print(f"{folder} is used in place, so a swap may disturb its tasks. {cause}", file=sys.stderr)
             self._provide_folder(name, then, may_copy)
 
         self._run(CopyTree(str(folder), swap, root), _Waiter(copied))

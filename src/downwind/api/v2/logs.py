@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 from starlette.responses import StreamingResponse
 
+from downwind.actions import logs
 from downwind.actions.access import Can
 from downwind.api.calls import Call
 from downwind.api.inputs import Count, Int, Text
@@ -16,7 +17,6 @@ from downwind.api.routing import Routes
 from downwind.api.v2.instances import TASK, one_try
 from downwind.core import wire
 from downwind.core.errors import Invalid
-from downwind.core.names import log_path
 from downwind.core.states import FINISHED, TaskState
 
 routes = Routes("Task Instance")
@@ -82,7 +82,7 @@ def get_log(
     if token and not re.fullmatch(r"[0-9]{1,18}", token):
         raise Invalid("The token is not a continuation_token of this log.")
     state = one_try(call, dag_id, dag_run_id, task_id, map_index, try_number).instance.state
-    path = call.settings.logs_folder / log_path(dag_id, dag_run_id, task_id, map_index, try_number)
+    path = logs.find(call.database, dag_id, dag_run_id, task_id, map_index, try_number)
     size = path.stat().st_size if path.is_file() else 0
     blocks = read_blocks(path, int(token or 0), size)
     onward = None if state in FINISHED or state is TaskState.UP_FOR_RETRY else str(size)

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from downwind.actions import explaining, lookup, why
+from downwind.actions.logs import find as find_log
 from downwind.cli import flags, home, naming, output
 from downwind.core.errors import NotFound, Unusable
 from downwind.core.limits import LONGEST_LOG_LINE
-from downwind.core.names import log_path
 from downwind.core.records import Instance, RunRecord
 from downwind.core.states import FINISHED, LAUNCHED
 
@@ -60,8 +60,8 @@ class _Log:
         return bool(self._printed)
 
     def path(self, try_number: int) -> Path:
-        name = log_path(self._record.dag_id, self._record.run_id, self._task_id, self._map_index, try_number)
-        return home.database().settings.logs_folder / name
+        record = self._record
+        return find_log(home.database(), record.dag_id, record.run_id, self._task_id, self._map_index, try_number)
 
     def instance(self) -> Instance:
         with home.reading() as tx:

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from msgspec import Meta
 from starlette.responses import Response, StreamingResponse
 
+from downwind.actions import logs
 from downwind.actions.access import Can
 from downwind.api.calls import Call
 from downwind.api.inputs import Count, Int, Text
@@ -35,7 +36,7 @@ def log_lines(
     after: Offset = None,
     before: Offset = None,
 ) -> Response:
-    path = log_files.path_for(call, dag_id, run_id, task_id, map_index, try_number)
+    path = logs.find(call.database, dag_id, run_id, task_id, map_index, try_number)
     if whole:
         return _download(path, f"{dag_id}-{task_id}-try{try_number}.log")
     place = {"before": before} if before is not None else {"after": after}
