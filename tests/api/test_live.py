@@ -117,3 +117,17 @@ def test_health_and_requests_tell_of_a_database_that_is_down(new_api, postgres_p
         assert api.get("/dags")["total_entries"] == 0
     finally:
         server.close()
+
+
+def test_a_schedule_is_put_in_words_and_an_executor_config_is_shown(new_engine):
+    source = """
+        from airflow.sdk import DAG, task
+
+        with DAG("worded", schedule="30 6 * * 1-5"):
+            task(lambda: 1, task_id="one", executor_config={"gpus": 2})()
+    """
+    engine = new_engine().start()
+    engine.play("worded", source)
+    assert engine.get("/dags/worded")["timetable_description"] == "At 06:30, on Monday to Friday"
+    instances = engine.get("/dags/worded/dagRuns/~/taskInstances")["task_instances"]
+    assert {instance["executor_config"] for instance in instances} == {"{'gpus': 2}"}

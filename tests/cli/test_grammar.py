@@ -40,6 +40,14 @@ def commands(parser, words=()):
         ("scheduler -D", "-D is not supported"),
         ("webserver --ssl-cert x", "--ssl-cert is not supported"),
         ("dags", "list-import-errors"),
+        ("dags list-jobs -d a --limit 3", "dags list-jobs is not supported. `downwind jobs check`"),
+        ("tasks run a b c --local", "tasks run is not supported. `downwind tasks test`"),
+        ("config lint", "config lint is not supported"),
+        ("roles create sales", "name it in a DAG's access_control"),
+        ("users export users.json", "users export is not supported"),
+        ("providers hooks", "providers hooks is not supported"),
+        ("kerberos -D", "kerberos is not supported"),
+        ("teams create a", "one Downwind for each team"),
     ],
 )
 def test_bad_arguments_are_named(line, complaint, capsys):
@@ -74,9 +82,30 @@ def test_bash_completes_commands_flags_and_ids(idle):
     idle.engine.write("a.py", "from airflow.sdk import DAG, task\nwith DAG('alpha'): task(print, task_id='beta')()")
     idle("dags", "list")
     script = 'eval "$(downwind completion bash)"\n'
-    for line in ("da", "dags trigger --wa", "dags trigger -r x al", "tasks logs alpha ''", "dags list -o j"):
+    for line in (
+        "da",
+        "dags trigger --wa",
+        "dags trigger -r x al",
+        "tasks logs alpha ''",
+        "dags list -o j",
+        "config l",
+    ):
         script += f"COMP_WORDS=(downwind {line}); "
         script += 'COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _downwind; echo "${COMPREPLY[*]}"\n'
     env = idle.engine.env | {"PATH": f"{DOWNWIND.parent}:{idle.engine.env['PATH']}"}
     answers = subprocess.check_output(["bash", "-c", script], env=env, text=True).splitlines()
-    assert answers == ["dags dag-processor", "--wait", "alpha", "beta", "json"]
+    assert answers == ["dags dag-processor", "--wait", "alpha", "beta", "json", "list"]
+
+
+def test_roles_are_listed_with_their_users(idle):
+    idle("users", "create", "-u", "ana", "-r", "sales", "--use-random-password")
+    holders = {row["name"]: row["users"] for row in idle.rows("roles", "list")}
+    assert holders == {"Viewer": [], "User": [], "Op": [], "Admin": [], "sales": ["ana"]}
+
+
+def test_plugins_are_listed_with_no_server(idle):
+    source = "from airflow.plugins_manager import AirflowPlugin\nclass P(AirflowPlugin): name, macros = 'mine', [len]\n"
+    idle.engine.write("../plugins/mine.py", source)
+    assert [(row["name"], row["macros"]) for row in idle.rows("plugins")] == [("mine", ["builtins.len"])]
+    idle.engine.write("../plugins/bad.py", source + "raise ValueError('no good')")
+    assert "no good" in idle("plugins", status=1)

@@ -1,5 +1,6 @@
 """From a task's `executor_config`, the settings and `pod_mutation_hook` to its pod."""
 
+import ast
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -202,3 +203,15 @@ def test_any_id_makes_a_valid_label(text, start):
     assert label.startswith(start)
     assert len(label) <= 63
     assert (label[0] + label[-1]).isalnum()
+
+
+def test_an_executor_config_is_shown_without_its_secrets():
+    env = [k8s.V1EnvVar(name="DB_PASSWORD", value="hunter2"), k8s.V1EnvVar(name="ZONE", value="eu")]
+    override = k8s.V1Pod(spec=k8s.V1PodSpec(containers=[k8s.V1Container(name="base", env=env)]))
+    with DAG("shown") as dag:
+        for name, given in {"a": None, "b": {"gpus": 2, "token": "abc"}, "c": {"pod_override": override}}.items():
+            BashOperator(task_id=name, bash_command="true", executor_config=given)
+    nothing, own, with_pod = (ast.literal_eval(one.executor_config) for one in describe(dag).tasks)
+    assert (nothing, own) == ({}, {"gpus": 2, "token": "***"})
+    [container] = with_pod["pod_override"]["spec"]["containers"]
+    assert container["env"] == [{"name": "DB_PASSWORD", "value": "***"}, {"name": "ZONE", "value": "eu"}]

@@ -70,6 +70,8 @@ def _candidates(before: list[str], begun: str) -> Iterable[str]:
         shown = (action for action in parser._actions if action.help != argparse.SUPPRESS)
         return (flag for action in shown for flag in action.option_strings if flag.startswith("--"))
     action = awaited or _next_positional(parser, given)
+    if isinstance(action, argparse._SubParsersAction):
+        return (name for name, verb in action.choices.items() if verb.add_help)  # One that is refused has no help.
     return map(str, action.choices or _ids(action.dest, given)) if action else ()
 
 

@@ -48,6 +48,10 @@ def register(commands: Commands) -> None:
     flags.switch(parser, "--hide-sensitive", "hide secrets, even with --show-values")
     flags.tolerate(parser, "--color=", "-e --include-examples", "-p --exclude-providers")
     flags.command(verbs, "reference", lambda _: output.say(reference()), "print the manual's page of settings")
+    why = (
+        "Airflow 2's names work as they are. `downwind config list --include-sources` shows the settings that are read."
+    )
+    flags.refuse_command(verbs, why, "lint", "update")
 
 
 def get_value(arguments: Namespace) -> None:

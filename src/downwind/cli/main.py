@@ -38,7 +38,9 @@ _MODULES = {
     "import-airflow": "import_airflow",
     "airflow-command": "airflow_command",
     "providers": "providers",
+    "plugins": "plugins",
     **dict.fromkeys(("users", "tokens"), "users"),
+    "roles": "roles",
     "config": "config",
     "db": "db",
     **dict.fromkeys(("jobs", "info"), "health"),
@@ -70,7 +72,7 @@ class _Parser(argparse.ArgumentParser):
 def build_parser(only: str | None = None) -> argparse.ArgumentParser:
     parser = _Parser(prog="downwind", description="Runs Apache Airflow's DAGs unchanged, and fast.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in [_MODULES[only]] if only in _MODULES else dict.fromkeys(_MODULES.values()):
+    for module in [_MODULES[only]] if only in _MODULES else [*dict.fromkeys(_MODULES.values()), "absent"]:
         importlib.import_module(f"downwind.cli.{module}").register(commands)
     return parser
 

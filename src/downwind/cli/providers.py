@@ -5,10 +5,15 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
-from downwind.cli import output
+from downwind.cli import flags, output
 
 if TYPE_CHECKING:
     from downwind.cli.main import Commands
+
+_INVENTORIES = (
+    *("auth", "auth-managers", "behaviours", "configs", "executors", "get", "hooks", "lazy-loaded", "links"),
+    *("logging", "notifications", "queues", "secrets", "triggers", "widgets"),
+)
 
 
 def register(commands: Commands) -> None:
@@ -22,6 +27,8 @@ def register(commands: Commands) -> None:
     listing = verbs.add_parser("list", help="Show the providers that DAGs can import.")
     output.add_option(listing)
     listing.set_defaults(run=show)
+
+    flags.refuse_command(verbs, "`downwind providers list` shows the packages and their versions.", *_INVENTORIES)
 
 
 def add(arguments: argparse.Namespace) -> None:

@@ -38,6 +38,8 @@ def register(commands: Commands) -> None:
         parser.add_argument("-r", "--role", required=True, help=f"{', '.join(ROLES)}, or a name in an access_control")
     for parser in (resetting, adding, removing, deleting):
         flags.refuse(parser, "Users have no email address here. Use --username.", "-e --email")
+    why = "Add each user with `downwind users create`. A backup holds them all."
+    flags.refuse_command(verbs, why, "import", "export")
 
     verbs = flags.group(commands, "tokens", "manage API tokens, with which scripts act as a user")
     parser = _of_user(verbs, "create", create_token, "print a new token, which cannot be shown again")

@@ -117,6 +117,8 @@ class TaskSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     max_active_tis_per_dagrun: int | None = None
     queue: str = "default"
     executor: str | None = None
+    executor_config: str = "{}"
+    """Only to be shown. What it asks for is in `pod`."""
     pod: PodPlan | None = None
     retry_placements: tuple[Placement, ...] = ()
     """For tries 2, 3 and so on, the last holding from then on. Set when a policy or weight strategy varies by try."""

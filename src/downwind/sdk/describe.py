@@ -164,6 +164,7 @@ def _task(task: AbstractOperator, hooks: _Hooks, ignore_first: bool) -> TaskSpec
         max_active_tis_per_dagrun=task.max_active_tis_per_dagrun,
         queue=first.queue or settings().default_queue,
         executor=task.executor,
+        executor_config=pods.shown(task.executor_config),
         pod=pods.plan_of(task, hooks.pod),
         retry_placements=tuple(later),
         run_as_user=task.run_as_user,

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from downwind.core import pods, wire
@@ -16,7 +17,9 @@ from downwind.core.executors import KUBERNETES
 from downwind.core.pods import Manifest, PodPlan
 from downwind.sdk import policies
 from downwind.sdk.config import settings
+from downwind.sdk.display import plain
 from downwind.sdk.importing import import_string
+from downwind.sdk.masking import redact
 from downwind.sdk.task_node import AbstractOperator
 
 # The keys of Airflow 2's `{"KubernetesExecutor": {...}}`, and the fields that they fill.
@@ -58,6 +61,15 @@ def plan_of(task: AbstractOperator, hooks: Sequence[Callable[..., Any]]) -> PodP
         when = "It is called as the DAG is parsed, so the pod has no name, run_id, try_number or map_index yet."
         return PodPlan(fault=f"pod_mutation_hook could not be applied: {error!r}. {when}")
     return None if plan == PodPlan() else plan
+
+
+def shown(config: Any) -> str:
+    """An `executor_config` as text without secrets, in which a `V1Pod` stands as its manifest."""
+    if not config:
+        return "{}"
+    with suppress(Exception):  # There is no pod, or `plan_of` says what is wrong with it.
+        config = {**config, "pod_override": _plain(config["pod_override"])}
+    return str(redact(plain(config)))
 
 
 def _may_get_a_pod(task: AbstractOperator) -> bool:

@@ -14,8 +14,10 @@ from downwind.actions.dags import whereabouts
 from downwind.actions.masking import masked
 from downwind.api.shapes.versions import DagVersionResponse, versions
 from downwind.core.assets import AliasSpec, AllOf, AssetRef, AssetSpec, Condition
+from downwind.core.cron import Cron
+from downwind.core.cron_words import in_words
 from downwind.core.partitions.keys import AtRuntime, ByAssets, Planned
-from downwind.core.schedules import Continuous, Custom, Dates, Never, Once
+from downwind.core.schedules import Continuous, Custom, Dates, Intervals, Never, Once, Schedule, SeveralTicks, Ticks
 from downwind.core.spec import DagSpec, ParamSpec
 from downwind.store import assets, dags, labels
 from downwind.store.database import Transaction
@@ -191,13 +193,22 @@ def _timetable(spec: DagSpec) -> tuple[str | None, str | None]:
         return "PartitionedAtRuntime", "Never, partition key(s) set at runtime"
     if spec.asset_condition:
         return (
-            (f"Asset or {summary}", f"Triggered by assets or {summary}")
+            (f"Asset or {summary}", f"Triggered by assets or {_description(schedule) or summary}")
             if summary
             else ("Asset", "Triggered by assets")
         )
-    return summary, schedule.description if isinstance(schedule, Custom | Dates) else _DESCRIPTIONS.get(
-        type(schedule), ""
-    )
+    return summary, _description(schedule)
+
+
+def _description(schedule: Schedule) -> str | None:
+    match schedule:
+        case Custom() | Dates():
+            return schedule.description
+        case Ticks(rule=Cron(expression)) | Intervals(rule=Cron(expression)):
+            return in_words(expression)
+        case SeveralTicks(parts):
+            return "; ".join(filter(None, map(_description, parts)))
+    return _DESCRIPTIONS.get(type(schedule), "")
 
 
 def _expression(tx: Transaction, condition: Condition) -> dict[str, Any]:

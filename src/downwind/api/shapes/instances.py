@@ -47,7 +47,7 @@ class TaskInstanceHistoryResponse(Struct, kw_only=True):
     cpu_seconds: float | None
     peak_memory_bytes: int | None
     executor: str | None
-    executor_config: str = "{}"
+    executor_config: str
     dag_version: DagVersionResponse
 
 
@@ -132,6 +132,7 @@ def _try_fields(tx: Transaction, rows: Sequence[InstanceRow]) -> Iterator[dict[s
             "cpu_seconds": one.usage.cpu_seconds if one.usage else None,
             "peak_memory_bytes": one.usage.peak_memory if one.usage else None,
             "executor": task.executor,
+            "executor_config": task.executor_config,
             "dag_version": version,
         }
 

@@ -16,3 +16,5 @@ def register(commands: Commands) -> None:
     for module in (listing, trial, runs, results, upcoming, changes, drawing):
         module.register(verbs)
     backfill.register_airflow2(verbs)
+    why = "`downwind jobs check` says whether the scheduler is alive, and `downwind backfill list` lists backfills."
+    flags.refuse_command(verbs, why, "list-jobs")

@@ -15,3 +15,5 @@ def register(commands: Commands) -> None:
     verbs = flags.group(commands, "tasks", "list, test and clear tasks, and read their logs")
     for module in (states, logs, trial):
         module.register(verbs)
+    why = "`downwind tasks test` runs a task here, and `downwind tasks clear` has the scheduler run it again."
+    flags.refuse_command(verbs, why, "run")
