@@ -10,6 +10,8 @@ from tempfile import SpooledTemporaryFile
 from time import monotonic
 from typing import Protocol
 
+from msgspec import Raw
+
 from downwind.core import wire
 from downwind.core.asks import AwaitNews
 from downwind.core.messages import Reply, Request
@@ -20,6 +22,8 @@ from downwind.worker.posting import Poster
 _LINGER = 0.2
 """Seconds that a log, or a last letter, waits for something more urgent to travel with."""
 _LOG_PIECE = 1 << 20
+_BATCH = 16 << 20
+"""Bytes after which a post takes no further letter."""
 _FIRST_POLL, _SLOWEST_POLL = 0.004, 0.5
 _EXCHANGE_TIMEOUT = 10
 
@@ -132,17 +136,21 @@ class Uplink:
         self._is_behind = self._letters.is_busy
         if self._is_behind:
             return
-        letters = [
-            self._letter(launch_id, lease)
-            for launch_id, lease in self.leases.items()
-            if lease.claim or lease.requests or lease.log or lease.is_closing
-        ]
+        letters, encoded, room = list[Letter](), list[Raw](), _BATCH
+        for launch_id, lease in list(self.leases.items()):
+            if room <= 0:
+                self._is_behind = True
+            elif lease.claim or lease.requests or lease.log or lease.is_closing:
+                letters.append(self._letter(launch_id, lease))
+                encoded.append(wire.raw(letters[-1]))
+                room -= len(encoded[-1])
+                self.leases[launch_id] = self.leases.pop(launch_id)  # Whoever is left out goes first next time.
         if letters:
             # A large body is read only for a launch that the server knows. Each takes its turn, in case one is void.
             held = [letter for letter in letters if not letter.claim] or letters
             voucher = held[self._letters.failures % len(held)]
             then = partial(self._on_answers, letters, monotonic())
-            self._letters.post(letters, _EXCHANGE_TIMEOUT, then, f"{voucher.launch_id}:{voucher.token}")
+            self._letters.post(encoded, _EXCHANGE_TIMEOUT, then, f"{voucher.launch_id}:{voucher.token}")
 
     def _letter(self, launch_id: str, lease: _Lease) -> Letter:
         may_repeat, piece = bool(lease.log.piece), lease.log.next_piece()
