@@ -3,7 +3,7 @@ import pytest
 from tests.support.engine import Engine
 
 
-@pytest.fixture(scope="module", params=["resident"])
+@pytest.fixture(scope="module", params=["resident", "remote"])
 def site(request, tmp_path_factory):
     """An engine that is not yet started. Its tasks run beside the parser on SQLite, or on a worker that has none."""
     home = tmp_path_factory.mktemp("home")

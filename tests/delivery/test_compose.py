@@ -6,12 +6,16 @@ import stat
 import subprocess
 import sys
 import zipfile
+from contextlib import ExitStack
 
+import psycopg
 import pytest
 import yaml
 from cryptography.fernet import Fernet
 
-from tests.support.engine import DOWNWIND, clean_environment
+from tests.support.engine import DOWNWIND, Engine, clean_environment
+from tests.support.postgres import free_port
+from tests.support.waiting import until
 
 HOME = "/opt/airflow"
 OURS = ("airflow-init", "api-server", "scheduler", "worker")
@@ -114,3 +118,98 @@ def test_the_image_is_built_from_a_wheel_of_this_copy(project, tmp_path):
     copied = [line.split()[-2] for line in (project / "Dockerfile").read_text().splitlines() if line.startswith("COPY")]
     allowed = (project / ".dockerignore").read_text().split()
     assert copied and all((project / name).exists() and f"!{name.rstrip('/')}" in allowed for name in copied)
+
+
+class Host:
+    """Does Docker's part. Each service gets a home with its mounts in it, and free ports stand in for host names."""
+
+    def __init__(self, services, folder, ports):
+        self.services, self.folder, self.ports = services, folder, ports
+        self.processes = {}
+
+    def _local(self, name, text):
+        text = str(text).replace(HOME, str(self.folder / name)).replace("0.0.0.0", "127.0.0.1")
+        for service, (theirs, ours) in self.ports.items():
+            text = text.replace(f"{service}:{theirs}", f"127.0.0.1:{theirs}")
+            text = str(ours) if text == str(theirs) else text
+            for lead in (":", "=", "port "):
+                text = text.replace(f"{lead}{theirs}", f"{lead}{ours}")
+        return text.replace("\nsave", "\nbind 127.0.0.1\nsave")
+
+    def _spawn(self, name, words):
+        image = {"AIRFLOW_HOME": HOME, "HOME": HOME, "USER": "airflow"} if name in OURS else {}
+        env = {key: self._local(name, value) for key, value in (image | self.services[name]["environment"]).items()}
+        env["PATH"] = f"{DOWNWIND.parent}{os.pathsep}{os.environ['PATH']}"
+        with (self.folder / f"{name}.log").open("a") as log:
+            words = [self._local(name, word) for word in words]
+            streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+            return subprocess.Popen(words, env=env, cwd=self.folder / name, **streams)
+
+    def up(self, name):
+        if name in self.processes:
+            return
+        service = self.services[name]
+        for other, need in service.get("depends_on", {}).items():
+            self.up(other)
+            if need["condition"] == "service_healthy":
+                self.wait_until_healthy(other)
+            else:
+                assert self.processes[other].wait() == 0, self.output()
+        (self.folder / name).mkdir()
+        for volume in service.get("volumes", ()) if name in OURS else ():
+            source, target = volume.split(":")[:2] if isinstance(volume, str) else (volume["source"], volume["target"])
+            os.symlink(source, self._local(name, target))
+        self.processes[name] = self._spawn(name, service["command"]) if "command" in service else None
+
+    def is_healthy(self, name):
+        kind, *words = self.services[name]["healthcheck"]["test"]
+        assert kind == "CMD"
+        return self._spawn(name, words).wait() == 0
+
+    def wait_until_healthy(self, name):
+        until(lambda: self.is_healthy(name), self.output)
+
+    def stop(self, name):
+        self.processes[name].terminate()
+        return self.processes[name].wait(60)
+
+    def down(self):
+        for name in reversed([name for name, process in self.processes.items() if process]):
+            self.stop(name)
+
+    def output(self):
+        return "".join(f"{log.name}:\n{log.read_text()}" for log in self.folder.glob("*.log"))
+
+
+def test_the_services_run_a_dag(project, services, postgres, tmp_path):
+    wanted = services["postgres"]["environment"]  # The one part that is the image's doing, not a command's.
+    with psycopg.connect(postgres.new_database(), autocommit=True) as connection:
+        connection.execute(f"CREATE ROLE {wanted['POSTGRES_USER']} LOGIN PASSWORD '{wanted['POSTGRES_PASSWORD']}'")
+        connection.execute(f"CREATE DATABASE {wanted['POSTGRES_DB']} OWNER {wanted['POSTGRES_USER']}")
+    ports = {"postgres": (5432, postgres.port), "redis": (6379, free_port()), "api-server": (8080, free_port())}
+    host, engine = Host(services, tmp_path, ports), Engine(project)
+    engine.url = f"http://127.0.0.1:{ports['api-server'][1]}"
+    (project / "plugins/signature.py").write_text("def sign(name):\n    return f'Yours, {name}'")
+    engine.write("signed.py", SIGNED)
+
+    with ExitStack() as stack:
+        stack.callback(host.down)
+        for name in services:
+            host.up(name)
+        for name in ("scheduler", "worker"):
+            host.wait_until_healthy(name)
+        login = {"username": "admin", "password": dotenv(project)["ADMIN_PASSWORD"]}
+        token = engine.http.post(f"{engine.url}/auth/token", json=login).json()["access_token"]
+        engine.http.headers["Authorization"] = f"Bearer {token}"
+        engine.api("POST", "/variables", {"key": "name", "value": "Ada"})
+        engine.wait_for_dag("signed")
+        run = engine.trigger("signed")
+        until(lambda: run.state in ("success", "failed"), host.output)
+
+        assert run.xcom("second") == ["Yours, Ada", str(tmp_path / "worker")]
+        until(lambda: any("signing" in log.read_text() for log in (project / "logs").rglob("*.log")))
+        for name in ("worker", "scheduler", "api-server"):
+            assert host.stop(name) == 0, host.output()
+            assert not host.is_healthy(name)
+    secrets = [value for name, value in dotenv(project).items() if name != "AIRFLOW_UID"]
+    assert not [text for text in (*secrets, "Traceback") if text in host.output()], host.output()
