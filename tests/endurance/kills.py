@@ -160,8 +160,8 @@ class Campaign:
 
     def _kill(self, victim):
         engine = self.engine
-        if victim in ("api", "postgres"):
-            engine.component("scheduler")  # Until then `standalone` is starting, and would give up.
+        if victim in ("api", "scheduler", "postgres"):  # While `standalone` is still starting, it would give up.
+            until(lambda: len(psutil.Process(engine.process.pid).children()) >= 3, lambda: engine.output[-3000:])
         if victim == "everything":
             engine.kill()
             engine.spawn()
