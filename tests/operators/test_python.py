@@ -135,3 +135,11 @@ def test_a_stub_has_no_body_and_cannot_run(run):
         with pytest.raises(ValueError, match="must be only"):
             busy()
     assert "does not support" in run(dag).errors["elsewhere"]
+
+
+@pytest.mark.parametrize("value", [list(range(200)), list(range(100_000)), ["x" * 1000] * 1000], ids=len)
+def test_the_log_shows_the_start_of_a_long_result(run, caplog, value):
+    with DAG("long") as dag, caplog.at_level("INFO"):
+        PythonOperator(task_id="t", python_callable=lambda: value)
+        assert run(dag).values == {"t": value}
+    assert f"Done. Returned value was: {str(value)[:65536]}" in caplog.messages

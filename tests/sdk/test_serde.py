@@ -164,3 +164,24 @@ def test_a_large_value_goes_to_object_storage_where_that_is_set(monkeypatch, tmp
     assert stored.file is None
     assert kept.stat().st_size < 1000
     assert spill.load(stored) == large
+
+
+PLAIN_DATA = st.recursive(
+    st.none() | st.booleans() | st.integers(-(10**40), 10**40) | st.floats(allow_nan=False) | st.text(st.characters()),
+    lambda items: st.lists(items, max_size=4) | st.dictionaries(st.text(max_size=3), items, max_size=4),
+    max_leaves=8,
+)
+
+
+@settings(derandomize=True, deadline=None)
+@given(PLAIN_DATA)
+def test_either_encoder_writes_ascii_that_comes_back_exactly(value):
+    text = serde.dumps(value, faithful=True)
+    assert text.isascii() and "\0" not in text
+    assert repr(serde.loads(text)) == repr(value)
+
+
+def test_what_only_json_can_write_or_read():
+    label, count, share = type("Label", (str,), {}), type("Count", (int,), {}), type("Share", (float,), {})
+    assert serde.loads(serde.dumps([label("a"), count(1), share(0.5), "\ud800"])) == ["a", 1, 0.5, "\ud800"]
+    assert math.isnan(serde.loads("NaN")) and math.isnan(serde.loads(serde.dumps([share("nan")]))[0])

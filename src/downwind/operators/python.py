@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from downwind.sdk.branching import BaseBranchOperator, Choice, SkipMixin, result_after_skipping
@@ -13,6 +14,8 @@ from downwind.sdk.sensor import BaseSensorOperator, PokeReturnValue
 
 if TYPE_CHECKING:
     from downwind.sdk.context import Context
+
+_LONGEST_SHOWN = 65536
 
 
 class PythonOperator(BaseOperator):
@@ -55,7 +58,7 @@ class PythonOperator(BaseOperator):
         self.op_kwargs = self.determine_kwargs(context)
         value = self.execute_callable()
         if self.show_return_value_in_logs:
-            self.log.info("Done. Returned value was: %.65536s", value)
+            self.log.info(f"Done. Returned value was: %.{_LONGEST_SHOWN}s", _enough_to_show(value))
         else:
             self.log.info("Done. Returned value not shown")
         return value
@@ -65,6 +68,17 @@ class PythonOperator(BaseOperator):
 
     def execute_callable(self) -> Any:
         return call(self.python_callable, *self.op_args, **self.op_kwargs)
+
+
+def _enough_to_show(value: Any) -> Any:
+    """The start of a long list, which prints the same as the whole as far as the log goes."""
+    count = 100
+    while type(value) is list and count < len(value):
+        with suppress(Exception):  # Logging meets the same broken `repr`, and reports it.
+            if len(text := str(value[:count])) > _LONGEST_SHOWN:
+                return text
+        count *= 4
+    return value
 
 
 class BranchPythonOperator(BaseBranchOperator, PythonOperator):

@@ -7,6 +7,7 @@ import json
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from enum import Enum
 from fnmatch import fnmatchcase
 from typing import Any
@@ -43,9 +44,9 @@ def serialize(o: Any, depth: int = 0) -> Any:
     if isinstance(o, dict):
         if CLASSNAME in o:
             raise AttributeError(f"The key {CLASSNAME} is reserved, and cannot be in a dict that goes through XCom.")
-        return {str(key): serialize(item, below) for key, item in o.items()}
+        return {str(key): item if type(item) in _PLAIN else serialize(item, below) for key, item in o.items()}
     if isinstance(o, list):
-        return [serialize(item, below) for item in o]
+        return [item if type(item) in _PLAIN else serialize(item, below) for item in o]
     if found := codec_for(o):
         name, codec = found
         return envelope(name, codec.version, serialize(codec.write(o), below))
@@ -149,11 +150,19 @@ def dumps(value: Any, *, faithful: bool = False) -> str:
     """With `faithful`, types are kept even where the running task's generation would lose them."""
     if not faithful and isinstance(value, list | dict) and generation.current() == 2:
         value = _as_airflow_2_writes(value)
-    return to_text(serialize(value))
+    serialized = serialize(value)
+    # msgspec is ten times as quick as `json`, but escapes less, and takes no subclass of `str` or of a number.
+    with suppress(TypeError, ValueError):
+        if (encoded := msgspec.json.encode(serialized)).isascii():
+            return encoded.decode()
+    return to_text(serialized)
 
 
 def loads(text: str | bytes) -> Any:
     try:
+        if isinstance(text, str) and CLASSNAME not in text:
+            with suppress(msgspec.DecodeError, ValueError):  # It is stricter than `json`, as about lone surrogates.
+                return msgspec.json.decode(text)
         return json.loads(text, object_hook=_rebuild)
     except RecursionError:
         raise ValueError("This XCom is nested too deeply to be read.") from None

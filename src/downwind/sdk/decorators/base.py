@@ -83,8 +83,9 @@ class DecoratedOperator(BaseOperator):
         return source_of(self.python_callable, self.operator_name)
 
 
-def _assets(values: Iterable[Any]) -> list[Asset]:
-    return [value for value in values if issubclass(type(value), Asset)]  # `isinstance` would wake lazy values.
+def _assets(values: Collection[Any]) -> list[Asset]:
+    kinds = {kind for kind in set(map(type, values)) if issubclass(kind, Asset)}  # `isinstance` would wake lazy values.
+    return [value for value in values if type(value) in kinds] if kinds else []
 
 
 def _complete_call(
