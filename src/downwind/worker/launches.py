@@ -19,8 +19,9 @@ from downwind.core.records import Error, Usage
 from downwind.worker.errands import CALLBACK_LIMIT
 from downwind.worker.ledger import Ledger
 from downwind.worker.logs import Log
+from downwind.worker.parents import RunParent
 from downwind.worker.processes import Process
-from downwind.worker.protocol import Done, Finished, Notice, Question
+from downwind.worker.protocol import Done, Finished, Imported, Notice, Question
 from downwind.worker.signals import describe_exit
 from downwind.worker.streams import Stream
 from downwind.worker.tracebacks import full_text
@@ -73,6 +74,13 @@ class Attempt(DagWork):
         self._timeout = site.loop.timer(self._on_timeout)
         self._killer = site.loop.timer(self._kill)
 
+    def take_from(self, parent: RunParent) -> Process:
+        warmer = parent.task_parent(self.launch.run.dag_id, self.launch.instance.task_id)
+        if warmer is None:
+            return parent.take(self)
+        self.on_output(warmer.process.output)  # What the imports printed.
+        return warmer.take(self)
+
     def begin(self, process: Process) -> None:
         if self._ledger and not self._ledger.begin(self.launch.id, self.site.settings.logs_folder / self.launch.log):
             self._kill()
@@ -121,6 +129,8 @@ class Attempt(DagWork):
                 self._note_progress(notice)
             case Finished() if not self.is_over:
                 self._on_finished(notice, line)
+            case Imported() if self.run_parent:
+                self.run_parent.learn(self.launch.run.dag_id, notice)
             case Done() if self._errand:
                 error = notice.error and self.mask(notice.error)
                 self._errands.report(ErrandDone(self._errand.id, error=error), self.launch.id)

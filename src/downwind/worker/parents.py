@@ -1,7 +1,8 @@
 """The warm processes that others are forked from.
 
 The root has imported the SDK. A library parent, forked from it, has also imported the installed packages that some DAG
-file imports. A run parent, forked from either, has executed a file whose load was plain.
+file imports. A run parent, forked from either, has executed a file whose load was plain. A task parent,
+forked from that, has also imported what some of its tasks import as they begin.
 """
 
 from __future__ import annotations
@@ -14,12 +15,13 @@ from time import monotonic
 from downwind.worker.footprint import Footprint
 from downwind.worker.loop import Action, Loop, Watchdog
 from downwind.worker.processes import Owner, Process, Processes
-from downwind.worker.protocol import Notice, Preload, Preloaded, Warm
+from downwind.worker.protocol import Imported, Notice, Preload, Preloaded, Question, Warm
 from downwind.worker.signals import describe_exit
 from downwind.worker.streams import Stream
 
 MOST_LIBRARY_PARENTS, LIBRARY_IDLE = 4, 60
 MOST_RUN_PARENTS, RUN_IDLE, RUN_LIFE = 24, 5, 60
+MOST_TASK_PARENTS = 4
 MOST_SPARES, SPARE_IDLE = 4, 3
 
 
@@ -100,7 +102,7 @@ class LibraryParent(Parent):
     def __init__(self, parents: Parents, base: Parent, modules: tuple[str, ...]) -> None:
         super().__init__(parents, base.take)
         self.modules = frozenset(modules)
-        self._is_ready = False
+        self.is_ready = False
         self._deadline = Watchdog(parents.loop, self.process.kill)
         if parents.import_timeout > 0:
             self._deadline.start(parents.import_timeout)
@@ -108,14 +110,16 @@ class LibraryParent(Parent):
 
     def on_notice(self, notice: Notice, line: Stream) -> None:
         if isinstance(notice, Preloaded):
-            self._is_ready = True
+            self.is_ready = True
             self._deadline.cancel()
             if notice.unfit:
                 self._parents.unfit.add(notice.unfit)
                 self.retire()
+        elif isinstance(notice, Question) and not self.is_ready:  # The answer may differ from task to task.
+            self.process.kill()
 
     def on_exit(self, process: Process, code: int | None) -> None:
-        if process is self.process and code is not None and not self._is_ready:
+        if process is self.process and code is not None and not self.is_ready:
             self._parents.unfit |= self.modules
         super().on_exit(process, code)
 
@@ -128,9 +132,35 @@ class RunParent(Parent):
         """What the file printed as it was executed, which belongs in the log of every task."""
         self._footprint = footprint
         self._expiry = monotonic() + RUN_LIFE
+        self._imports: dict[tuple[str, str], tuple[str, ...]] = {}
+        self._task_parents: dict[tuple[str, ...], LibraryParent] = {}
 
     def is_current(self) -> bool:
         return monotonic() < self._expiry and not self._footprint.changes()
+
+    def learn(self, dag_id: str, imported: Imported) -> None:
+        for task_id in imported.task_ids:
+            known = self._imports.get((dag_id, task_id), ())
+            self._imports[dag_id, task_id] = tuple(dict.fromkeys((*known, *imported.modules)))
+
+    def task_parent(self, dag_id: str, task_id: str) -> Parent | None:
+        """None until one is ready. No task waits for it, so none depends on how an import behaves outside a task."""
+        modules = self._parents.fit(self._imports.get((dag_id, task_id), ()))
+        shelf, key = self._parents.task_shelf, (self, modules)
+        if not modules or not shelf.has_room_for(key):
+            return None
+        parent = self._task_parents.get(modules)
+        if parent is None or parent.is_retired:
+            parent = self._task_parents[modules] = LibraryParent(self._parents, self, modules)
+        shelf.touch(key, lambda: self._task_parents.pop(modules).retire())
+        return parent if parent.is_ready else None
+
+    def retire(self) -> None:
+        super().retire()
+        while self._task_parents:
+            modules, parent = self._task_parents.popitem()
+            self._parents.task_shelf.discard((self, modules))
+            parent.retire()
 
 
 class Parents:
@@ -143,6 +173,7 @@ class Parents:
         self.unfit: set[str] = set()
         """Modules that cannot be preloaded."""
         self.spares = Shelf(self.loop, MOST_SPARES, SPARE_IDLE)
+        self.task_shelf = Shelf(self.loop, MOST_TASK_PARENTS, RUN_IDLE)
         self._processes = processes
         self._root: Parent | None = None
         self._libraries: dict[frozenset[str], LibraryParent] = {}
@@ -202,8 +233,12 @@ class Parents:
         for parent in filter(None, (self._root, *self._libraries.values(), *self._runs.values())):
             parent.retire()
 
+    def fit(self, modules: tuple[str, ...]) -> tuple[str, ...]:
+        """Those before the first that is unfit, as the order of imports may matter."""
+        return tuple(takewhile(lambda name: name not in self.unfit, modules))
+
     def _library_parent(self, libraries: tuple[str, ...]) -> Parent:
-        modules = tuple(takewhile(lambda name: name not in self.unfit, libraries))  # The order of imports may matter.
+        modules = self.fit(libraries)
         if not modules:
             return self.root()
         key = frozenset(modules)

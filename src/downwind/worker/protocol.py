@@ -127,6 +127,13 @@ class Loaded(_Message):
     lacks_dag: bool = False
 
 
+class Imported(_Message):
+    """A task imported these modules as it began, and so will the tasks that are named."""
+
+    modules: tuple[str, ...]
+    task_ids: tuple[str, ...]
+
+
 class Described(_Message):
     dags: Raw
     errors: tuple[str, ...]
@@ -186,6 +193,7 @@ Notice = (
     | ChildExited
     | Preloaded
     | Loaded
+    | Imported
     | Described
     | Progress
     | Done

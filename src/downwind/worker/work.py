@@ -178,6 +178,7 @@ class DagWork(Work):
         self._has_claim = False
         self._waits, self._read_at = 0, 0.0
         self._known: Footprint | None = None
+        self.run_parent: RunParent | None = None
 
     def start(self) -> None:
         if self._address.path and not self.is_over:
@@ -195,8 +196,8 @@ class DagWork(Work):
             return
         self.tree, self.path = tree, tree.file(self._address.path)
         if not self._user and (parent := parents.run_parent(self.path)):
-            self._fork(parent)
             self.on_output(parent.load_output)
+            self._fork(parent)
             return
         self._known = parents.footprint(self.path)
         known = self._known or Footprint()
@@ -234,6 +235,9 @@ class DagWork(Work):
         super().on_exit(process, code)
         self._release()
 
+    def take_from(self, parent: RunParent) -> Process:
+        return parent.take(self)
+
     def _blank(self, known: Footprint) -> Process:
         if self._user and os.geteuid() != 0:
             return self.site.processes.spawn(self, sudo=self._user)
@@ -243,7 +247,8 @@ class DagWork(Work):
         return process
 
     def _fork(self, parent: RunParent) -> None:
-        self.process, self.has_begun = parent.take(self), True
+        self.run_parent = parent
+        self.process, self.has_begun = self.take_from(parent), True
         self.begin(self.process)
 
     def _release(self) -> None:

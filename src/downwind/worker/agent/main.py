@@ -23,7 +23,7 @@ from downwind.sdk.config import settings
 from downwind.sdk.describe import describe
 from downwind.sdk.failures import error_of
 from downwind.worker import protocol
-from downwind.worker.agent import lifecycle, origins, orphans, residue, signs, usage, warming
+from downwind.worker.agent import late_imports, lifecycle, origins, orphans, residue, signs, usage, warming
 from downwind.worker.agent.channel import AgentChannel
 from downwind.worker.agent.hot_pages import HotPages
 from downwind.worker.agent.observer import Observer
@@ -60,6 +60,8 @@ class Agent:
         self._hot_pages: HotPages | None = None
         """Our parent's."""
         self._user: str | None = None
+        self._may_share = False
+        """Whether other tasks are forked from the same execution of the file."""
         self._path = ""
         self._dags: dict[str, DAG] = {}
         self._errors: list[str] = []
@@ -87,6 +89,7 @@ class Agent:
                 case protocol.Become(user):
                     self._user = user
                 case protocol.Warm(dag_id) if dag_id in self._dags:
+                    self._may_share = True
                     with suppress(Exception):  # The task that it concerns will meet the same fault, and report it.
                         runner.warm(self._dags[dag_id])
                 case protocol.HostTriggers(beat, tree):
@@ -165,12 +168,15 @@ class Agent:
     def _run(self, launch: Launch) -> None:
         dag, pid = self._dags.get(launch.run.dag_id), os.getpid()
         task = dag and dag.task_dict.get(launch.instance.task_id)
-        has_errand = False
+        has_errand, modules_before = False, len(sys.modules)
 
         def report(outcome: Outcome) -> Errand | None:
             nonlocal has_errand
             _exit_unless(pid)
             lifecycle.flush()
+            with suppress(Exception):  # The task may have left its DAG in any state, and its result matters more.
+                if self._may_share and (imported := late_imports.of(task, modules_before)):
+                    self._channel.say(imported)
             waits = task is not None and bool(runner.events_of(task))
             finished = Finished(wire.raw(outcome), waits=waits, usage=usage.so_far())
             try:
@@ -208,6 +214,7 @@ class Agent:
 def _imports_cleanly(module: str, descriptors: int) -> bool:
     try:
         import_module(module)
+        warming.after_import()
     except BaseException:
         return False
     return residue.obstacle_to_forking(descriptors) is None

@@ -20,7 +20,7 @@ from typing import Any, Literal
 from downwind.sdk import loading, policies
 from downwind.sdk.stamps import Use, stamp
 from downwind.worker.agent import residue, signs
-from downwind.worker.agent.origins import STANDARD_LIBRARY, is_users
+from downwind.worker.agent.origins import is_third_party, is_users
 from downwind.worker.agent.signs import FUNCTION_NAMES, Impurity
 from downwind.worker.footprint import Footprint, Read
 
@@ -206,8 +206,7 @@ class Observer:
 
     def _note_libraries(self, *names: str) -> None:
         for name in names:
-            file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
-            if file and name not in self._preloaded and not is_users(file) and not _is_standard(file):
+            if name not in self._preloaded and is_third_party(name):
                 self._libraries[name] = None
 
 
@@ -217,10 +216,6 @@ def _read(path: str, use: Use) -> Read:
 
 def _has_policies() -> bool:
     return policies.LOCAL_SETTINGS in sys.modules or bool(policies.entry_points())
-
-
-def _is_standard(file: str) -> bool:
-    return file.startswith(STANDARD_LIBRARY) and "/site-packages/" not in file
 
 
 def _actor(frame: FrameType | None) -> Actor | None:

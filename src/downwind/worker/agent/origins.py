@@ -24,6 +24,19 @@ def is_users(path: str) -> bool:
     return not path.startswith((*_INSTALLED, "<")) and "/site-packages/" not in path
 
 
+def file_of(module: str) -> str | None:
+    """None unless it is imported, and from a file."""
+    return getattr(sys.modules.get(module), "__dict__", {}).get("__file__")
+
+
+def is_third_party(module: str) -> bool:
+    """Whether it is imported, and is neither the user's nor in the standard library."""
+    file = file_of(module)
+    if not file or is_users(file):
+        return False
+    return "/site-packages/" in file or not file.startswith(STANDARD_LIBRARY)
+
+
 def distrust_cached_bytecode() -> None:
     """Python checks a `.pyc` by size and whole seconds, so it would miss a second edit within a second."""
     ordinary = SourceFileLoader.path_stats

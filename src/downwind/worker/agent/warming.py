@@ -5,6 +5,7 @@ In a fork each page that is first written to costs a copy, so even a cache that 
 
 from __future__ import annotations
 
+import inspect
 import io
 import sys
 from contextlib import redirect_stdout, suppress
@@ -45,6 +46,12 @@ def prepare_for_forks() -> None:
     with suppress(Exception):  # A setting that spoils the drill will spoil a real file too, which can tell the user.
         for _ in range(_ROUNDS):  # Python rewrites a function's code after its first few calls.
             drill()
+
+
+def after_import() -> None:
+    """Amazon's hooks call `inspect.stack()`, whose first use in a process resolves the path of every module."""
+    if "airflow.providers.amazon.aws.hooks.base_aws" in sys.modules:
+        inspect.getmodule(sys._getframe(), "")
 
 
 def drill() -> list[Outcome]:
