@@ -38,6 +38,7 @@ def logs_in(folder):
     return {str(path.relative_to(folder)): path.read_text() for path in folder.glob("dag_id=*/**/*.log")}
 
 
+@pytest.mark.parametrize("site", ["remote"], indirect=True)
 def test_every_try_is_archived_despite_an_outage_and_a_crash_and_can_still_be_read(site):
     archive, local = site.scratch / "archive", site.home / ".downwind/logs"
     archive.touch()  # A file in the way of the folder is an outage.
@@ -94,6 +95,7 @@ def test_storing_twice_loses_and_repeats_nothing(folders, before, after):
     [
         ("", {}, "remote_base_log_folder is ''"),
         ("cloudwatch://arn:aws:logs:group", {}, "cloudwatch://"),
+        ("s3://key:secret@bucket", {}, "has a login in it"),
         ("wasb-logs", {}, "wasb-logs"),
         ("s3://bucket", {"AIRFLOW__LOGGING__ENCRYPT_S3_LOGS": "True"}, "ENCRYPT_S3_LOGS is not supported"),
     ],

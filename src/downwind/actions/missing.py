@@ -23,7 +23,7 @@ _ERRORS = "See `downwind dags list-import-errors`."
 def unknown(tx: Transaction, dag_id: str) -> Reason:
     folder, home, files = tx.settings.dags_folder, tx.settings.home, dag_files.every(tx)
     if tx.settings.local_bundles != {DEFAULT_BUNDLE: folder} or len(tx.settings.dag_bundles) > 1:
-        text = f"No file in the bundles ({', '.join(tx.settings.dag_bundles)}) defines it."
+        text = f"No file in {tx.settings.dag_sources} defines it."
         return lasting(_TITLE, text, _remedy(tx, dag_id, files))
     for file in files:
         path = folder / file.path

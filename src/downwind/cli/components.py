@@ -142,7 +142,7 @@ def _until_stopped() -> contextlib.AbstractContextManager[None]:
 def _schedule(database: Database) -> None:
     from downwind.scheduler.service import serve
 
-    log.info("Scheduling the DAGs in %s, with the database %s.", database.settings.dags_folder, database.backend.name)
+    log.info("Scheduling the DAGs in %s, with the database %s.", database.settings.dag_sources, database.backend.name)
     serve(database)
 
 

@@ -160,7 +160,7 @@ def serve_api(listener: socket.socket, database: Database) -> None:
     print(
         f"Downwind is at {settings.base_url}",
         f"  Log in as  admin  with {_password_hint(settings, password)}",
-        f"  DAGs       {settings.dags_folder}{'' if settings.dags_folder.exists() else '  (no such folder yet)'}",
+        f"  DAGs       {settings.dag_sources}{'  (no such folder yet)' * settings.lacks_dags_folder}",
         f"  Database   {database.backend.name}",
         sep="\n",
         flush=True,

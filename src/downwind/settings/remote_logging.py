@@ -10,6 +10,8 @@ _HANDLERS_OWN = ("encrypt_s3_logs", "google_key_path", "remote_task_handler_kwar
 
 def check_remote_logging(folder: str, sources: Sources) -> None:
     scheme, _, place = folder.partition("://")
+    if "@" in place.partition("/")[0] and not scheme.startswith("abfs"):  # Azure writes CONTAINER@ACCOUNT.
+        raise SettingError("[logging] remote_base_log_folder has a login in it. Name it in remote_log_conn_id instead.")
     if not place or scheme in _NOT_FILES or (scheme == "file" and not place.startswith("/")):
         raise SettingError(
             f"[logging] remote_logging is on, and remote_base_log_folder is {folder!r}. Logs can only go to object "

@@ -393,6 +393,16 @@ class Settings:
         paths = {name: bundle.path for name, bundle in self.dag_bundles.items() if isinstance(bundle, LocalBundle)}
         return {name: _path(path) if path else self.dags_folder for name, path in paths.items()}
 
+    @property
+    def dag_sources(self) -> str:
+        """Where DAGs come from, in words."""
+        return ", ".join(str(self.local_bundles.get(name, f"the git bundle {name}")) for name in self.dag_bundles)
+
+    @property
+    def lacks_dags_folder(self) -> bool:
+        folders = self.local_bundles.values()
+        return len(folders) == len(self.dag_bundles) and not any(folder.is_dir() for folder in folders)
+
     def bundle_versions(self, name: str) -> Path:
         return self.bundle_storage / name / "versions"
 

@@ -38,7 +38,8 @@ _STRIKES = 3
 _FORGIVEN_AFTER = 600
 _RESTART_DELAY = 0.1
 _LONGEST_REST = 60
-_INSTALLED = ("airflow.", "downwind.")
+_SELF_CONTAINED = ("airflow.providers.standard.", "downwind.operators.clock.", "downwind.operators.external_task.")
+"""Any other trigger may import from beside its DAG, as Kafka's does with its `apply_function`."""
 
 
 @dataclass
@@ -136,8 +137,8 @@ class Triggers:
                 self._house(wait)
 
     def _house(self, wait: _Wait) -> None:
-        """A process holds one version of a module, so the triggers of users get a triggerer for each tree."""
-        if wait.order.trigger.classpath.startswith(_INSTALLED):
+        """A process holds one version of a module, so each tree has a triggerer of its own."""
+        if wait.order.trigger.classpath.startswith(_SELF_CONTAINED):
             self._house_in(wait, DAGS_FOLDER)
         else:
             self.site.trees.provide(wait.address, partial(self._house_in, wait), self.site.relay)

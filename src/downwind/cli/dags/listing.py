@@ -38,10 +38,10 @@ def list_dags(arguments: Namespace) -> None:
     with home.reading() as tx:
         every, latest = dags.every(tx), specs.latest(tx)
         broken = dag_files.every(tx, broken=True)
-    folder = tx.settings.dags_folder
+    place = tx.settings.dag_sources
     shown = [(dag, latest[dag.dag_id]) for dag in every if not dag.is_stale and _is_wanted(dag.path, arguments)]
     rows = [output.pick(_facts(tx.settings, dag, spec), arguments.columns) for dag, spec in shown]
-    empty = f"There are no DAGs in {folder}." if folder.is_dir() else f"There is no folder {folder}."
+    empty = f"There is no folder {place}." if tx.settings.lacks_dags_folder else f"There are no DAGs in {place}."
     output.show(rows, arguments.output, empty=empty)
     for dag, spec in shown:
         if reason := planning.hold(spec, dag.last_meaning):
@@ -94,7 +94,7 @@ def report(arguments: Namespace) -> None:
             "dags": [spec.dag_id for spec in defined[file.path]],
         }
         for file in sorted(files, key=lambda file: -(file.seconds or 0))
-        if not file.skipped
+        if not file.skipped and _is_wanted(file.path, arguments)
     ]
     output.show(rows, arguments.output)
 

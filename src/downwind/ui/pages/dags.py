@@ -32,9 +32,8 @@ _ORDERS = {"": "dag_id", "next": "next_dagrun", "last": "-last_run_start_date"}
 
 def nothing_found(call: Call) -> dict[str, Any]:
     """Where DAGs were looked for."""
-    folder = call.settings.dags_folder
     skipped = [file for file in dag_files.every(call.tx) if file.skipped] if call.visible is None else []
-    return {"folder": folder, "exists": folder.is_dir(), "skipped": skipped}
+    return {"folder": call.settings.dag_sources, "exists": not call.settings.lacks_dags_folder, "skipped": skipped}
 
 
 @routes.get("/dags", Can.READ_DAGS, checks_dags=True)
