@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
 
 .PHONY: bench bench-celery format-fixture kills run soak soak-tasks test lint
 
-run: $(INSTALLED)
+run: $(RUNNABLE)
 	DOWNWIND_HOME=$(CURDIR)/examples $(BIN)/downwind standalone
 
 # Cached bytecode makes the many processes that the tests start several times quicker.
@@ -46,10 +47,15 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+$(RUNNABLE): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
-	touch $@
+	touch $@ $(RUNNABLE)
 
 # The programs that the tests of a cluster run. Those on PATH do as well.
 .cluster:

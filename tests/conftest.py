@@ -4,18 +4,22 @@ import signal
 import pytest
 
 from tests.support.brokers import RabbitMQ, Redis
-from tests.support.engine import Engine
+from tests.support.engine import Engine, clean_environment
+from tests.support.needs import need
 from tests.support.postgres import Postgres, find_programs
 
 # A shell starts a background job with SIGINT ignored, and the processes under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Your shell may name a real home, database or Connection, and tests empty the ones that they find.
+for name in os.environ.keys() - clean_environment():
+    del os.environ[name]
+
 
 @pytest.fixture(scope="session")
 def postgres_programs():
     programs = find_programs()
-    if programs is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL's server programs are not installed.")
+    need(programs, "PostgreSQL's server programs")
     return programs
 
 
@@ -35,21 +39,16 @@ def postgres_url(postgres):
     return postgres.new_database()
 
 
-def _serve(broker):
-    if broker.program is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{broker.__name__} is not installed.")
-    with broker() as server:
+@pytest.fixture(scope="module")
+def redis():
+    with Redis() as server:
         yield server
 
 
 @pytest.fixture(scope="module")
-def redis():
-    yield from _serve(Redis)
-
-
-@pytest.fixture(scope="module")
 def rabbitmq():
-    yield from _serve(RabbitMQ)
+    with RabbitMQ() as server:
+        yield server
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

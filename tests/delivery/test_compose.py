@@ -1,7 +1,6 @@
 """No container is started here. Compose resolves the file, and each service's command runs as a plain process."""
 
 import os
-import shutil
 import stat
 import subprocess
 import sys
@@ -14,6 +13,7 @@ import yaml
 from cryptography.fernet import Fernet
 
 from tests.support.engine import DOWNWIND, Engine, clean_environment
+from tests.support.needs import need, works
 from tests.support.postgres import free_port
 from tests.support.waiting import until
 
@@ -51,10 +51,9 @@ def dotenv(folder):
 @pytest.fixture(scope="module")
 def config():
     """`docker compose config` in a folder."""
-    program = shutil.which("docker-compose") or shutil.which("docker")
-    if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Docker Compose is not installed.")
-    command = [program, *["compose"] * program.endswith("docker"), "config"]
+    program = next((words for words in (["docker-compose"], ["docker", "compose"]) if works(*words, "version")), None)
+    need(program, "Docker Compose")
+    command = [*program, "config"]
     return lambda folder: subprocess.run(command, cwd=folder, env=clean_environment(), capture_output=True, text=True)
 
 
@@ -149,9 +148,9 @@ class Host:
         if name in self.processes:
             return
         service = self.services[name]
-        for other, need in service.get("depends_on", {}).items():
+        for other, wish in service.get("depends_on", {}).items():
             self.up(other)
-            if need["condition"] == "service_healthy":
+            if wish["condition"] == "service_healthy":
                 self.wait_until_healthy(other)
             else:
                 assert self.processes[other].wait() == 0, self.output()

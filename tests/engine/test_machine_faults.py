@@ -2,9 +2,7 @@
 
 import contextlib
 import glob
-import os
 import sqlite3
-import subprocess
 import time
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -16,15 +14,11 @@ from downwind.cli.main import main
 from downwind.store import backends
 from tests.support.dags import HEAD, noted
 from tests.support.engine import DOWNWIND
+from tests.support.needs import AS_ROOT, need, works
 from tests.support.patient import UNHARMED, begin, go
 from tests.support.waiting import until
 
-_UNSHARE = "unshare --mount" + ("" if os.geteuid() == 0 else " --map-root-user")
-
-
-def need(is_there, what):
-    if not is_there:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"This needs {what}.")
+_UNSHARE = "unshare --mount" + ("" if AS_ROOT else " --map-root-user")
 
 
 def start_through(engine, script):
@@ -36,7 +30,7 @@ def start_through(engine, script):
 @pytest.fixture
 def cramped(new_engine):
     """An engine whose state is on a disk of 64 MB, which only its own processes see."""
-    need(subprocess.run(f"{_UNSHARE} true", shell=True).returncode == 0, "a mount namespace")
+    need(works(*_UNSHARE.split(), "true"), "a mount namespace")
     engine = new_engine()
     state = engine.home / ".downwind"
     state.mkdir()

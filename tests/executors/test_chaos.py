@@ -15,6 +15,7 @@ from tests.support import invariants
 from tests.support.brokers import Redis
 from tests.support.celery import worker_environment
 from tests.support.cluster import Cluster, Network
+from tests.support.needs import need, works
 from tests.support.postgres import Postgres
 from tests.support.waiting import until
 
@@ -61,8 +62,7 @@ DAGS = """
 
 @pytest.fixture
 def network():
-    if os.geteuid():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Network namespaces take root.")
+    need(works("unshare", "--net", "ip", "link"), "root and iproute2, to make network namespaces")
     with Network() as made:
         yield made
 

@@ -368,6 +368,12 @@ def test_the_scheduler_has_no_right_that_it_does_not_use(kubernetes):
 
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
-    monkeypatch.setattr("downwind.executors.kubernetes.carrier.find_spec", lambda name: None)
+    monkeypatch.setattr("sys.path", [])
     with pytest.raises(Unusable, match="extra `kubernetes`"):
+        KubernetesCarrier.check(Settings({}))
+
+
+def test_a_client_that_an_older_provider_installed_is_refused(monkeypatch):
+    monkeypatch.setattr("importlib.metadata.version", lambda name: "33.1.0")
+    with pytest.raises(Unusable, match=r"37 or later, and has 33\.1\.0.*upgrade the cncf\.kubernetes provider"):
         KubernetesCarrier.check(Settings({}))

@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from tests.support.needs import need
 from tests.support.postgres import free_port
 from tests.support.waiting import until
 
@@ -20,6 +21,7 @@ class Broker:
 
     def __init__(self, host="127.0.0.1", options=None):
         """`options` are more of the server's own settings."""
+        need(self.program, type(self).__name__)
         self.host, self.port, self.options = host, free_port(), options or {}
         self.folder = Path(tempfile.mkdtemp(prefix="downwind-broker-"))
         self.processes = []

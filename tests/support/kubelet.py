@@ -24,10 +24,10 @@ import requests
 
 from tests.support.kubelet_server import KubeletServer
 from tests.support.kubernetes import path_of
+from tests.support.needs import AS_ROOT, need, works
 
 NODE = "stand-in"
-_AS_ROOT = os.geteuid() == 0
-_UNSHARE = ["unshare", "--mount", "--fork", "--kill-child", *([] if _AS_ROOT else ["--map-root-user"])]
+_UNSHARE = ["unshare", "--mount", "--fork", "--kill-child", *([] if AS_ROOT else ["--map-root-user"])]
 _UNITS = {"Ki": 2**10, "Mi": 2**20, "Gi": 2**30}
 
 
@@ -42,6 +42,7 @@ class Kubelet:
         Without `own_pids`, a test can find a task's process by the id that it reports, and `exec` is refused.
         """
         self.unshare = [*_UNSHARE, "--pid", "--mount-proc"] if own_pids else _UNSHARE
+        need(works(*self.unshare, "true"), "the right to make namespaces with unshare")
         self.kubernetes, self.images, self.rewrites = kubernetes, images, rewrites or {}
         self.labels = {}
         """Of the node. A pod that selects others waits for them."""
@@ -263,7 +264,7 @@ class Container:
         """What is run here may signal every process that it can see, as Airflow does to end its XCom sidecar."""
         (first,) = psutil.Process(self.process.pid).children()
         assert os.readlink(f"/proc/{first.pid}/ns/pid") != os.readlink("/proc/self/ns/pid")
-        user = [] if _AS_ROOT else ["--user", "--preserve-credentials"]
+        user = [] if AS_ROOT else ["--user", "--preserve-credentials"]
         command = ["nsenter", f"--target={first.pid}", "--pid", "--mount", *user, *map(self.local, words)]
         return subprocess.Popen(command, env=self.env, **streams)
 

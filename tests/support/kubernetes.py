@@ -10,11 +10,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import pytest
 import requests
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from tests.support.needs import need
 from tests.support.postgres import free_port
 from tests.support.waiting import until
 
@@ -26,14 +26,9 @@ _SEARCHED = f"{ROOT / '.cluster' / 'bin'}{os.pathsep}{os.environ['PATH']}"
 PROGRAMS = {name: shutil.which(name, path=_SEARCHED) for name in ("etcd", "kube-apiserver", "kubectl")}
 
 
-def require_programs():
-    if missing := [name for name, path in PROGRAMS.items() if not path]:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Not installed: {missing}. Run `make .cluster`.")
-
-
 class Kubernetes:
     def __init__(self):
-        require_programs()
+        need(all(PROGRAMS.values()), f"{', '.join(PROGRAMS)}, which `make .cluster` installs")
         self.folder = Path(tempfile.mkdtemp(prefix="downwind-kube-"))
         self.port, self.etcd_port = free_port(), free_port()
         self.url = f"https://127.0.0.1:{self.port}"

@@ -1,10 +1,10 @@
-import os
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.engine import PASSWORD
+from tests.support.needs import need
 
 expect.set_options(timeout=30_000)
 
@@ -13,8 +13,7 @@ expect.set_options(timeout=30_000)
 def browser():
     """For a module only, as Playwright keeps an event loop running that other tests must not meet."""
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if program is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed.")
+    need(program, "Chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=["--no-proxy-server", "--disable-gpu"])
 

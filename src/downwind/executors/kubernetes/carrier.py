@@ -7,7 +7,7 @@ import contextlib
 import logging
 import threading
 from collections.abc import Awaitable, Callable, Collection
-from importlib.util import find_spec
+from importlib import metadata
 from typing import Any
 
 from downwind.core.errors import Unusable
@@ -21,6 +21,7 @@ from downwind.executors.kubernetes.watch import Listing, watch
 from downwind.settings import Settings
 
 log = logging.getLogger(__name__)
+_OLDEST_CLIENT = 37
 
 
 class KubernetesCarrier:
@@ -38,8 +39,14 @@ class KubernetesCarrier:
 
     @staticmethod
     def check(settings: Settings) -> None:
-        if not find_spec("kubernetes"):
-            raise Unusable("KubernetesExecutor needs the package kubernetes. Install Downwind's extra `kubernetes`.")
+        needs = f"KubernetesExecutor needs the package kubernetes, {_OLDEST_CLIENT} or later"
+        try:
+            found = metadata.version("kubernetes")
+        except metadata.PackageNotFoundError:
+            raise Unusable(f"{needs}. Install Downwind's extra `kubernetes`.") from None
+        if int(found.partition(".")[0]) < _OLDEST_CLIENT:
+            remedy = "Install Downwind's extra `kubernetes`, and upgrade the cncf.kubernetes provider if you have it."
+            raise Unusable(f"{needs}, and has {found}. {remedy}")
 
     def send(self, parcel: Parcel) -> None:
         self._post(lambda: self._escort(parcel.ticket.launch_id, Escort.attend).send(parcel))
