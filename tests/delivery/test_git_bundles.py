@@ -160,17 +160,22 @@ def test_a_token_is_in_no_log_or_command_and_a_server_that_refuses_deactivates_n
     assert "no repo_url, and there is no Connection 'vcs'" in until(lambda: fault(site, "private"))
     login = {"conn_type": "git", "host": f"http://{server.address}/private", "login": "robot", "password": TOKEN}
     site.api("POST", "/connections", {"connection_id": "vcs", **login})
-    wait_for_commit(site, "private", commit := repos["private"].git("rev-parse", "HEAD"))
+    wait_for_commit(site, "private", repos["private"].git("rev-parse", "HEAD"))
     assert site.trigger("private").wait().xcom("word") == "private"
     assert not fault(site, "private")
 
+    wait_for_commit(site, "private", commit := repos["private"].commit({"newer": ""}))
     revoked = {"conn_type": "git", "host": f"http://robot:{TOKEN}-old@{server.address}/private", "password": None}
     site.api("PATCH", "/connections/vcs", {"connection_id": "vcs", **revoked})
     said = until(lambda: fault(site, "private"))
     assert f"'private' cannot be fetched. Asking http://{server.address}/private for main failed" in said
     assert "Authentication failed" in said and said in site.output
     run = site.trigger("private").wait()
-    assert (run.state, run.record["bundle_version"]) == ("success", commit)
+    lacks_commit = site.runner_home != site.home
+    assert (run.state, run.record["bundle_version"]) == ("failed" if lacks_commit else "success", commit)
+    if lacks_commit:
+        until(lambda: "Authentication failed" in run.log("word"))
+        assert run.log("word").startswith("Waiting for this worker to get the files of the bundle 'private'.")
 
     kept = [
         path for path in site.home.rglob("*") if path.is_file() and (".log" in path.name or "bundles" in path.parts)

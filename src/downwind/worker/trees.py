@@ -56,20 +56,20 @@ class Trees:
         self._prune_timer = processes.loop.timer(self._prune)
         self._prune_wait = min(settings.bundle_cleanup_interval, _TRUSTED_FOR)
 
-    def provide(self, address: Address, then: Then, ask: Ask, *, may_copy: bool = True) -> None:
-        """`then` is called at once if the tree is at hand. `ask` passes on the request for a git Connection."""
+    def provide(self, address: Address, then: Then, ask: Ask, *, may_copy: bool = True) -> bool:
+        """Returns whether `then` was called at once. `ask` passes on the request for a git Connection."""
         name = address.bundle
         if (plain := self._plain.get(name)) and monotonic() < plain[0] and not address.commit:
             then(plain[1])
-            return
+            return True
         bundle = self._settings.dag_bundles.get(name)
         if bundle is None or isinstance(bundle, GitBundle) != bool(address.commit):
             what = f"This worker has no {'git' if address.commit else 'local'} bundle named {name!r}."
             then(Error("BundleError", f"{what} Give it the same [dag_processor] dag_bundle_config_list as the rest."))
-        elif address.commit:
-            self._provide_commit(name, address.commit, then, ask)
-        else:
-            self._provide_folder(name, then, may_copy)
+            return True
+        if address.commit:
+            return self._provide_commit(name, address.commit, then, ask)
+        return self._provide_folder(name, then, may_copy)
 
     def refresh(self, name: str, then: Then, ask: Ask) -> None:
         """Provide the commit that a git bundle's `tracking_ref` names now."""
@@ -82,11 +82,12 @@ class Trees:
     def _tree_at(self, folder: Path) -> Tree:
         return DAGS_FOLDER if folder == self._settings.dags_folder else Tree(str(folder))
 
-    def _provide_commit(self, name: str, commit: str, then: Then, ask: Ask) -> None:
-        if self._hold(self._root(name, commit)):
+    def _provide_commit(self, name: str, commit: str, then: Then, ask: Ask) -> bool:
+        if is_at_hand := self._hold(self._root(name, commit)):
             then(self._checked_out(name, commit))
         else:
             self._run(CheckOut(name, commit), _Waiter(lambda result: then(self._checked_out(name, result)), ask))
+        return is_at_hand
 
     def _checked_out(self, name: str, result: str | Error) -> Tree | Error:
         if isinstance(result, Error):
@@ -100,18 +101,18 @@ class Trees:
             return Error("BundleError", f"The commit {result} of the bundle {name!r} has no subdir {bundle.subdir!r}.")
         return Tree(str(folder), root, commit=result)
 
-    def _provide_folder(self, name: str, then: Then, may_copy: bool) -> None:
+    def _provide_folder(self, name: str, then: Then, may_copy: bool) -> bool:
         folder = self._settings.local_bundles[name]
         swap = find_swap(folder)
         if swap is None and folder.is_dir():
             self._plain[name] = monotonic() + _TRUSTED_FOR, self._tree_at(folder)
         if swap is None or swap in self._uncopied or not may_copy:
             then(self._tree_at(folder))
-            return
+            return True
         root = self._root(name, f"copy-{swap.version}")
         if self._hold(root):
             then(Tree(str(Path(root, swap.subdir)), root, live=swap.live))
-            return
+            return True
 
         def copied(result: str | Error) -> None:
             is_overtaken = find_swap(folder) != swap
@@ -122,6 +123,7 @@ class Trees:
             self._provide_folder(name, then, may_copy)
 
         self._run(CopyTree(str(folder), swap, root), _Waiter(copied))
+        return False
 
     def _root(self, name: str, version: str) -> str:
         return os.path.join(self._settings.bundle_versions(name), version)

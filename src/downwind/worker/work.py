@@ -182,8 +182,9 @@ class DagWork(Work):
 
     def start(self) -> None:
         if self._address.path and not self.is_over:
-            # Another user may be unable to read our copies.
-            self.site.trees.provide(self._address, self._start_in, self.on_question, may_copy=not self._user)
+            may_copy = not self._user  # Another user may be unable to read our copies.
+            if not self.site.trees.provide(self._address, self._start_in, self.on_question, may_copy=may_copy):
+                self.on_output(f"Waiting for this worker to get the files of the bundle {self._address.bundle!r}.\n")
         else:
             self._start_in(self.tree)
 
