@@ -1,9 +1,11 @@
 import gzip
+import shutil
 
 import boto3
 import pytest
 
 from tests.providers.outcomes import succeeded
+from tests.support.waiting import until
 
 
 @pytest.fixture(scope="module")
@@ -171,3 +173,27 @@ def test_large_xcoms_go_to_the_bucket(engine, s3):
     [(key, stored)] = objects(s3, "xcoms").items()
     assert key.startswith("values/")
     assert b"y" * 800 in gzip.decompress(stored)
+
+
+def test_logs_are_archived_through_a_connection_and_read_back(start_engine, moto, s3):
+    engine = start_engine(
+        {"archive": {"conn_type": "aws", "extra": moto}},
+        AIRFLOW__LOGGING__REMOTE_LOGGING="True",
+        AIRFLOW__LOGGING__REMOTE_BASE_LOG_FOLDER="s3://logs/prod",
+        AIRFLOW__LOGGING__REMOTE_LOG_CONN_ID="archive",
+        AIRFLOW__LOGGING__DELETE_LOCAL_LOGS="True",
+        AIRFLOW__CORE__KILLED_TASK_CLEANUP_TIME="0",
+    )
+    s3.create_bucket(Bucket="logs")
+    source = "from airflow.sdk import DAG, task\nwith DAG('said'):\n    task(lambda: print('café'), task_id='t')()"
+    run = succeeded(engine.play("said", source))
+    until(lambda: not list((engine.home / ".downwind/logs").rglob("*.log")), lambda: engine.output)
+    key = f"prod/dag_id=said/run_id={run.run_id}/task_id=t/attempt=1.log"
+    assert "café" in objects(s3, "logs")[key].decode()
+    assert "café" in engine.cli("tasks", "logs", "said", "t").stdout
+
+    shutil.rmtree(engine.home / ".downwind/logs/.restored")
+    engine.api("DELETE", "/connections/archive")
+    refused = engine.request("GET", f"{run.path}/taskInstances/t/logs/1")
+    assert refused.status_code == 503 and "The fetch of the log from s3://logs/prod failed" in refused.text
+    assert "The log is out of reach" in engine.http.get(f"{engine.url}/dags/said/runs/{run.run_id}/tasks/t").text
