@@ -1,6 +1,11 @@
+import tempfile
+from pathlib import Path
+
 import pytest
 
+from downwind.sdk.discovery import Listing
 from downwind.settings import SettingError, Settings
+from downwind.worker.first_start import settle_generation
 
 
 @pytest.fixture
@@ -61,6 +66,35 @@ def test_recording_a_setting_keeps_the_users_text(load):
     settings.sources.record("airflow_generation", "2", "Why.")
     assert settings.sources.own_path.read_text().startswith("# Mine.\n[core]\nparallelism = 2\n")
     assert (load().airflow_generation, load().parallelism) == (2, 2)
+
+
+@pytest.mark.parametrize("blank", ["airflow_generation =", "Airflow_Generation:  "])
+def test_recording_a_setting_fills_in_its_blank_line(load, blank):
+    load(downwind_cfg=f"[downwind]\n{blank}\nstop_grace = 5\n[other]\nairflow_generation = mine\n").record_generation(2)
+    assert (load().airflow_generation, load().stop_grace) == (2, 5)
+    assert load().sources.find("other", "airflow_generation").text == "mine"
+
+
+def test_recording_a_setting_follows_a_link_to_another_disk(load, tmp_path):
+    with tempfile.TemporaryDirectory(dir="/dev/shm" if Path("/dev/shm").is_dir() else None) as elsewhere:
+        Path(elsewhere, "shared.cfg").write_text("[core]\nparallelism = 2\n")
+        (tmp_path / "downwind.cfg").symlink_to(Path(elsewhere, "shared.cfg"))
+        load().record_generation(2)
+        assert (load().airflow_generation, load().parallelism) == (2, 2)
+        assert (tmp_path / "downwind.cfg").is_symlink()
+
+
+def test_a_generation_that_was_chosen_while_a_worker_waited_for_dags_stands(load):
+    of_worker = load()
+    assert of_worker.airflow_generation is None
+    load().record_generation(2)
+    settle_generation(of_worker, Listing())
+    assert (of_worker.airflow_generation, load().airflow_generation) == (2, 2)
+
+
+@pytest.mark.parametrize(("host", "shown"), [("::", "localhost"), ("10.0.0.1", "10.0.0.1"), ("fd00::1", "[fd00::1]")])
+def test_the_base_url_is_one_that_a_browser_takes(load, host, shown):
+    assert load(AIRFLOW__API__HOST=host).base_url == f"http://{shown}:8080"
 
 
 def test_a_fernet_key_in_a_secrets_backend_is_refused_rather_than_replaced(load):

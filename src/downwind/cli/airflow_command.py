@@ -67,7 +67,9 @@ def _as_airflow(words: list[str]) -> int:
 
         print(version)
         return 0
-    if not (os.environ.get("DOWNWIND_HOME") or os.environ.get("AIRFLOW_HOME") or Path(".downwind").is_dir()):
+    from downwind.settings.sources import chosen_home
+
+    if not (chosen_home() or Path(".downwind").is_dir()):
         os.environ["AIRFLOW_HOME"] = str(Path.home() / "airflow")
     if "AIRFLOW_CTX_DAG_ID" in os.environ and not _has_database():
         output.note("airflow: a task is not given the database's address, so it cannot run this. Use the REST API.")

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from downwind.cli import flags, output
 from downwind.core.errors import Invalid
+from downwind.settings.sources import chosen_home
 
 if TYPE_CHECKING:
     from downwind.checker.findings import FileReport, Report
@@ -54,7 +55,7 @@ def _pointing_at(folder: Path | None) -> dict[str, str]:
     if folder.name != "dags" and (folder / "dags").is_dir():
         folder /= "dags"
     chosen = {"AIRFLOW__CORE__DAGS_FOLDER": str(folder)}
-    if folder.name == "dags" and not (os.environ.get("DOWNWIND_HOME") or os.environ.get("AIRFLOW_HOME")):
+    if folder.name == "dags" and not chosen_home():
         chosen["DOWNWIND_HOME"] = str(folder.parent)
     return chosen
 

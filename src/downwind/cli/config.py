@@ -11,7 +11,7 @@ from downwind.core.errors import NotFound
 from downwind.core.reasons import suggestion
 from downwind.settings import Settings
 from downwind.settings.kinds import Setting
-from downwind.settings.sources import Found, variable_name
+from downwind.settings.sources import variable_name
 
 if TYPE_CHECKING:
     from downwind.cli.main import Commands
@@ -60,7 +60,7 @@ def get_value(arguments: Namespace) -> None:
 
     name = arguments.section.lower(), arguments.option.lower()
     rows = {known: row for row in Settings.table() for known in row.names}
-    text = _in_force(settings(), rows[name]).text if name in rows and rows[name].secret else conf.get(*name, None)
+    text = rows[name].in_force(settings()).text if name in rows and rows[name].secret else conf.get(*name, None)
     if text is None:
         hint = suggestion(" ".join(name), map(" ".join, rows))
         raise NotFound(f"There is no setting [{name[0]}] {name[1]}.{hint}")
@@ -79,7 +79,7 @@ def list_settings(arguments: Namespace) -> None:
 
 
 def _lines(settings: Settings, row: Setting[Any], arguments: Namespace) -> Iterator[str]:
-    found = _default(settings, row) if arguments.defaults else _in_force(settings, row)
+    found = row.by_default(settings) if arguments.defaults else row.in_force(settings)
     is_hidden = row.hidden and found.text and (arguments.hide_sensitive or not arguments.show_values)
     if arguments.include_descriptions or arguments.defaults:
         yield f"# {row.doc}"
@@ -90,14 +90,6 @@ def _lines(settings: Settings, row: Setting[Any], arguments: Namespace) -> Itera
     prefix = "# " * (arguments.comment_out_everything or arguments.defaults)
     text = _HIDDEN if is_hidden else found.text.replace("\n", f"\n{prefix}    ")
     yield f"{prefix}{row.names[0][1]} = {text}".rstrip()
-
-
-def _in_force(settings: Settings, row: Setting[Any]) -> Found:
-    return row.find(settings.sources) or _default(settings, row)
-
-
-def _default(settings: Settings, row: Setting[Any]) -> Found:
-    return Found(row.default.replace("{home}", str(settings.home)), "the default")
 
 
 def _by_section() -> dict[str, list[Setting[Any]]]:

@@ -14,6 +14,7 @@ from typing import Any
 from downwind.cli.main import importing
 from downwind.core.errors import Unusable
 from downwind.settings import Settings
+from downwind.settings.sources import chosen_home
 from downwind.store import backends
 from downwind.store.database import Database, Transaction
 
@@ -23,7 +24,7 @@ def database() -> Database:
     """Made on first use, but not in a folder that the user merely happens to be in."""
     settings = Settings(dict(os.environ))  # A copy, as the keys are taken out of the environment for user code.
     signs = (settings.dags_folder, settings.sources.own_path, settings.sources.airflow_path)
-    if not (is_chosen() or backends.may_exist(settings) or any(path.exists() for path in signs)):
+    if not (chosen_home() or backends.may_exist(settings) or any(path.exists() for path in signs)):
         raise Unusable(
             f"{settings.home} is no Downwind project, as it has no dags folder. "
             "Go to one, set DOWNWIND_HOME, or make one with `downwind init`."
@@ -37,10 +38,6 @@ def open_database(settings: Settings, *, migrate: bool) -> Database:
             return Database(settings, migrate=migrate)
     except OSError as error:
         raise Unusable(f"{error.filename} cannot be used: {error.strerror}. Check DOWNWIND_HOME.") from None
-
-
-def is_chosen() -> bool:
-    return bool(os.environ.get("DOWNWIND_HOME") or os.environ.get("AIRFLOW_HOME"))
 
 
 def check_has_database() -> None:

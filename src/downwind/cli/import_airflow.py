@@ -71,7 +71,7 @@ def _settle_generation(settings: Settings, generation: Generation, *, is_dry: bo
     if settings.airflow_generation is None and not is_dry:
         try:
             settings.home.mkdir(parents=True, exist_ok=True)
-            settings.sources.record("airflow_generation", str(generation), "For DAGs valid in both Airflow 2 and 3.")
+            settings.record_generation(generation)
         except OSError as error:
             return f"Set DOWNWIND_AIRFLOW_GENERATION={generation}, as downwind.cfg cannot be written: {error.strerror}."
         return f"Wrote airflow_generation = {generation} to {settings.sources.own_path}."

@@ -8,9 +8,10 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from downwind.cli import flags, home, output
+from downwind.cli import flags, output
 from downwind.core.errors import Unusable
 from downwind.settings import Settings
+from downwind.settings.sources import chosen_home
 
 if TYPE_CHECKING:
     from downwind.cli.main import Commands
@@ -110,6 +111,6 @@ def _way_there(folder: Path) -> list[str]:
     settings, steps = Settings(), []
     if folder.resolve() != Path.cwd():
         steps.append(f"cd {shlex.quote(str(folder))}")
-    if home.is_chosen() and settings.home.resolve() != folder.resolve():
+    if chosen_home() and settings.home.resolve() != folder.resolve():
         steps.append(f'{"""export DOWNWIND_HOME="$PWD" """:<28}# the home is now {settings.home}')
     return steps

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import math
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, overload
 
 from downwind.settings.sources import Found, SettingError, Sources
@@ -50,12 +52,18 @@ class Setting(Generic[T]):
     def __get__(self, settings: Settings | None, owner: type) -> Any:
         if settings is None:
             return self
-        found = self.find(settings.sources) or Found(self.default.replace("{home}", str(settings.home)), "the default")
+        found = self.in_force(settings)
         try:
             value = settings.__dict__[self.attribute] = self.parse(found.text.strip())
         except ValueError as error:
             raise SettingError(f"{found.origin} is {'wrong' if self.hidden else repr(found.text)}: {error}.") from None
         return value
+
+    def in_force(self, settings: Settings) -> Found:
+        return self.find(settings.sources) or self.by_default(settings)
+
+    def by_default(self, settings: Settings) -> Found:
+        return Found(self.default.replace("{home}", str(settings.home)), "the default")
 
     def find(self, sources: Sources) -> Found | None:
         """Where the user set it. A blank value counts as unset, as Airflow's own files leave many so."""
@@ -119,3 +127,49 @@ def generation(text: str) -> Literal[2, 3]:
 
 def optional(parse: Callable[[str], T]) -> Callable[[str], T | None]:
     return lambda text: parse(text) if text else None
+
+
+def absolute(text: str) -> Path:
+    return Path(text).expanduser().absolute()
+
+
+def urls(text: str) -> tuple[str, ...]:
+    if not all(url.startswith(("http://", "https://")) for url in words(text)):
+        raise ValueError("write an address such as http://HOST:8080/execution/")
+    return words(text)
+
+
+def timeout(text: str) -> float:
+    if seconds(text) < 1:
+        raise ValueError("write 1 or more")
+    return seconds(text)
+
+
+def pairs(text: str) -> list[tuple[str, str]]:
+    given = filter(str.strip, text.split(","))
+    found = [(name.strip(), value.strip()) for name, _, value in (pair.rpartition("=") for pair in given)]
+    if not all(name and value for name, value in found):
+        raise ValueError("write pairs such as data-eng=Op, between commas")
+    return found
+
+
+def refused(why: str, *allowed: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text and text.lower() not in map(str.lower, allowed):
+            raise ValueError(why)
+        return text
+
+    return parse
+
+
+def count_or_endless(text: str) -> float:
+    return math.inf if text == "-1" else count(text)
+
+
+def delete_options(text: str) -> dict[str, Any]:
+    """Airflow spells them as the Python client does, and Kubernetes in camel case."""
+    names = {"grace_period_seconds": "gracePeriodSeconds", "propagation_policy": "propagationPolicy"}
+    given = json.loads(text or "{}")
+    if not isinstance(given, dict) or not given.keys() <= names.keys():
+        raise ValueError(f"write a JSON object with {' or '.join(names)}")
+    return {names[key]: value for key, value in given.items()}

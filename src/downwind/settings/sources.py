@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import configparser
 import os
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +30,10 @@ class Found(NamedTuple):
     origin: str
     """The environment variable or file that holds it."""
     in_airflow_cfg: bool = False
+
+
+def chosen_home(environ: Mapping[str, str] = os.environ) -> str | None:
+    return environ.get("DOWNWIND_HOME") or environ.get("AIRFLOW_HOME") or None
 
 
 def variable_name(section: str, key: str) -> str:
@@ -85,17 +90,21 @@ class Sources:
         return None
 
     def record(self, key: str, value: str, comment: str) -> None:
-        """Add one of our own settings to `downwind.cfg`, keeping the rest of the file as it was typed."""
+        """Set one of our own settings in `downwind.cfg`, keeping the rest of the file as it was typed."""
         header = f"[{OWN_SECTION}]"
         lines = self.own_path.read_text("utf-8-sig").splitlines() if self.own_path.exists() else []
         if not any(line.strip().startswith(header) for line in lines):
             lines += [""] * bool(lines) + [header]
         after = 1 + next(number for number, line in enumerate(lines) if line.strip().startswith(header))
-        lines[after:after] = [f"# {comment}", f"{key} = {value}"]
-        draft = self.own_path.with_suffix(".cfg.new")
-        draft.touch(self.own_path.stat().st_mode if self.own_path.exists() else 0o666)
+        end = next((number for number in range(after, len(lines)) if lines[number].startswith("[")), len(lines))
+        # It may be there with a blank value, and a key that came twice would make the whole file unreadable.
+        rest = [line for line in lines[after:end] if not re.match(rf"\s*{key}\s*[=:]", line, re.IGNORECASE)]
+        lines[after:end] = [f"# {comment}", f"{key} = {value}", *rest]
+        file = self.own_path.resolve()  # A link may lead to another disk, to which no draft could be renamed.
+        draft = file.with_name(f"{file.name}.new")
+        draft.touch(file.stat().st_mode if file.exists() else 0o666)
         draft.write_text("\n".join(lines) + "\n", "utf-8")
-        draft.replace(self.own_path.resolve())
+        draft.replace(file)
         self.__dict__.pop("own_file", None)
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-import math
 import os
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
@@ -16,18 +14,25 @@ from downwind.settings.bundles import ONE_FOLDER, GitBundle, LocalBundle, bundle
 from downwind.settings.destinations import destinations
 from downwind.settings.kinds import (
     Setting,
+    absolute,
     count,
+    count_or_endless,
+    delete_options,
     flag,
     generation,
     one_of,
     optional,
+    pairs,
     pattern,
     permissions,
+    refused,
     seconds,
+    timeout,
+    urls,
     words,
 )
 from downwind.settings.remote_logging import check_remote_logging
-from downwind.settings.sources import SettingError, Sources, variable_name
+from downwind.settings.sources import SettingError, Sources, chosen_home, variable_name
 
 T = TypeVar("T")
 
@@ -46,61 +51,14 @@ _AIRFLOW_SECRETS = (
 )
 
 
-def _path(text: str) -> Path:
-    return Path(text).expanduser().absolute()
-
-
-def _urls(text: str) -> tuple[str, ...]:
-    if not all(url.startswith(("http://", "https://")) for url in words(text)):
-        raise ValueError("write an address such as http://HOST:8080/execution/")
-    return words(text)
-
-
-def _timeout(text: str) -> float:
-    if seconds(text) < 1:
-        raise ValueError("write 1 or more")
-    return seconds(text)
-
-
-def _pairs(text: str) -> list[tuple[str, str]]:
-    given = filter(str.strip, text.split(","))
-    pairs = [(name.strip(), value.strip()) for name, _, value in (pair.rpartition("=") for pair in given)]
-    if not all(name and value for name, value in pairs):
-        raise ValueError("write pairs such as data-eng=Op, between commas")
-    return pairs
-
-
-def _refused(why: str, *allowed: str) -> Callable[[str], str]:
-    def parse(text: str) -> str:
-        if text and text.lower() not in map(str.lower, allowed):
-            raise ValueError(why)
-        return text
-
-    return parse
-
-
 _METASTORE = "airflow.state.metastore.MetastoreBackend"
-_in_database = _refused("Downwind keeps state stores in its database, and supports no other backend", _METASTORE)
-_one_team = _refused("multi-team mode is out of scope. Run one Downwind for each team", "false", "f", "0")
-
-_no_factory = _refused("no user code runs in the scheduler. Use a kubeconfig with an `exec` plugin as config_file")
+_in_database = refused("Downwind keeps state stores in its database, and supports no other backend", _METASTORE)
+_one_team = refused("multi-team mode is out of scope. Run one Downwind for each team", "false", "f", "0")
+_no_factory = refused("no user code runs in the scheduler. Use a kubeconfig with an `exec` plugin as config_file")
 
 
 def _kube(key: str, parse: Callable[[str], T], default: str, doc: str) -> Setting[T]:
     return Setting(f"kubernetes_executor/{key}", parse, default, doc, formerly=f"kubernetes/{key}")
-
-
-def _count_or_endless(text: str) -> float:
-    return math.inf if text == "-1" else count(text)
-
-
-def _delete_options(text: str) -> dict[str, Any]:
-    """Airflow spells them as the Python client does, and Kubernetes in camel case."""
-    names = {"grace_period_seconds": "gracePeriodSeconds", "propagation_policy": "propagationPolicy"}
-    given = json.loads(text or "{}")
-    if not isinstance(given, dict) or not given.keys() <= names.keys():
-        raise ValueError(f"write a JSON object with {' or '.join(names)}")
-    return {names[key]: value for key, value in given.items()}
 
 
 class Settings:
@@ -123,20 +81,20 @@ class Settings:
         "Whether XComs over 64 KB are kept in files and not in the database. Unset, only under `LocalExecutor` alone.")
     retention_days = Setting("downwind/retention_days", count, "0",
         "Days after which the scheduler [deletes history](operations.md#delete-old-history) and its logs. 0 is never.")
-    xcom_folder = Setting("downwind/xcom_folder", _path, "{home}/.downwind/xcom", "Where XComs over 64 KB are kept.")
+    xcom_folder = Setting("downwind/xcom_folder", absolute, "{home}/.downwind/xcom", "Where XComs over 64 KB are kept.")
     max_xcom_size = Setting("downwind/max_xcom_size", count, "268435456", "The most bytes of JSON in one XCom.")
     max_tasks_per_dag = Setting("downwind/max_tasks_per_dag", count, "50000",
         "The most tasks that a DAG may define. A mapped task counts once.")
 
-    dags_folder = Setting("core/dags_folder", _path, "{home}/dags", "Where DAG files are.")
-    plugins_folder = Setting("core/plugins_folder", _path, "{home}/plugins", "Where plugins are.")
+    dags_folder = Setting("core/dags_folder", absolute, "{home}/dags", "Where DAG files are.")
+    plugins_folder = Setting("core/plugins_folder", absolute, "{home}/plugins", "Where plugins are.")
     fernet_key = Setting("core/fernet_key", words, "",
         "Keys that encrypt Connections and Variables, newest first. Unset, one is made under `.downwind/`.",
         secret=True)
     default_timezone = Setting("core/default_timezone", str, "utc", "The zone of dates that name none.")
     executors = Setting("core/executor", Executors.parse, "LocalExecutor",
         "`LocalExecutor`, `CeleryExecutor` or `KubernetesExecutor`, or several between commas, the default first.")
-    execution_urls = Setting("core/execution_api_server_url", _urls, "",
+    execution_urls = Setting("core/execution_api_server_url", urls, "",
         "Where workers on other machines reach the API server. They try several in turn. Unset, `execution/` under "
         "the base URL.")
     parallelism = Setting("core/parallelism", count, "32", "Tasks that may run at once. 0 is no limit.")
@@ -187,7 +145,7 @@ class Settings:
         "A task's default `ignore_first_depends_on_past`. Unset, True in generation 2 and False in 3.")
     use_job_schedule = Setting("scheduler/use_job_schedule", flag, "True",
         "Whether schedules make runs. If not, runs start only when triggered.")
-    heartbeat_timeout = Setting("scheduler/task_instance_heartbeat_timeout", _timeout, "28",
+    heartbeat_timeout = Setting("scheduler/task_instance_heartbeat_timeout", timeout, "28",
         "Seconds of silence after which a task on another machine is lost. A worker that is cut off stops its tasks "
         "after 70% of them.", airflow_cfg=False)
     run_id_pattern = Setting("scheduler/allowed_run_id_pattern", pattern, "^[A-Za-z0-9_.~:+-]+$",
@@ -199,7 +157,7 @@ class Settings:
         formerly="scheduler/parsing_processes")
     dag_bundles = Setting("dag_processor/dag_bundle_config_list", bundles, ONE_FOLDER,
         "The folders and git repositories that DAGs come from, as JSON.", hidden=True)
-    bundle_storage = Setting("dag_processor/dag_bundle_storage_path", _path, "{home}/.downwind/bundles",
+    bundle_storage = Setting("dag_processor/dag_bundle_storage_path", absolute, "{home}/.downwind/bundles",
         "Where a worker keeps git checkouts, and its copies of git-sync and ConfigMap folders.")
     bundle_refresh_interval = Setting("dag_processor/refresh_interval", seconds, "300",
         "Seconds between fetches of a git bundle that has no `refresh_interval` of its own. Folders are watched.")
@@ -234,9 +192,9 @@ class Settings:
     broker_tls = Setting("celery/ssl_active", flag, "False", "Whether to reach the broker over TLS.")
     broker_mutual_tls = Setting("celery/ssl_mutual_tls", flag, "True",
         "Whether `ssl_active` needs `ssl_key` and `ssl_cert`.")
-    broker_tls_key = Setting("celery/ssl_key", optional(_path), "", "The file of our private key.")
-    broker_tls_cert = Setting("celery/ssl_cert", optional(_path), "", "The file of our certificate.")
-    broker_tls_authority = Setting("celery/ssl_cacert", optional(_path), "",
+    broker_tls_key = Setting("celery/ssl_key", optional(absolute), "", "The file of our private key.")
+    broker_tls_cert = Setting("celery/ssl_cert", optional(absolute), "", "The file of our certificate.")
+    broker_tls_authority = Setting("celery/ssl_cacert", optional(absolute), "",
         "The file of the authority that signed the broker's certificate. Unset, the system's authorities.")
 
     queued_timeout = Setting("scheduler/task_queued_timeout", seconds, "600",
@@ -253,12 +211,12 @@ class Settings:
     delete_pods = _kube("delete_worker_pods", flag, "True", "Whether a pod is deleted once it has ended.")
     delete_failed_pods = _kube("delete_worker_pods_on_failure", flag, "False",
         "Whether that includes a pod which failed. A task that fails does not fail its pod.")
-    pod_delete_options = _kube("delete_option_kwargs", _delete_options, "",
+    pod_delete_options = _kube("delete_option_kwargs", delete_options, "",
         'Options for deleting a pod, such as `{"grace_period_seconds": 10}`.')
     pod_fatal_reasons = _kube("worker_pod_pending_fatal_container_state_reasons", words,
         "CreateContainerConfigError, ErrImagePull, CreateContainerError, ImageInspectError, InvalidImageName",
         "A container that waits for one of these reasons fails the try at once.")
-    pod_relaunches = _kube("pod_launch_failure_retries", _count_or_endless, "1",
+    pod_relaunches = _kube("pod_launch_failure_retries", count_or_endless, "1",
         "How often a pod that is lost before its task began is replaced without using a try. -1 is no limit.")
     pod_no_relaunch_reasons = _kube("pod_launch_failure_excluded_container_reasons", words, "Error",
         "It is not replaced if an init container ended for one of these reasons.")
@@ -283,7 +241,7 @@ class Settings:
     logging_level = Setting("logging/logging_level", str.upper, "INFO", "The least level that task logs keep.")
     json_logs = Setting("logging/json_logs", flag, "False",
         "Whether the scheduler and the API log one JSON object to a line. Task logs stay text.")
-    logs_folder = Setting("logging/base_log_folder", _path, "{home}/.downwind/logs", "Where task logs go.",
+    logs_folder = Setting("logging/base_log_folder", absolute, "{home}/.downwind/logs", "Where task logs go.",
         airflow_cfg=False)
     remote_logging = Setting("logging/remote_logging", flag, "False",
         "Whether the log of each finished try is copied to object storage.")
@@ -342,13 +300,13 @@ class Settings:
     oidc_client_secret = Setting("downwind/oidc_client_secret", optional(str), "", "Its secret there.", secret=True)
     oidc_scopes = Setting("downwind/oidc_scopes", str, "openid profile email", "The scopes that it asks for.")
     oidc_groups_claim = Setting("downwind/oidc_groups_claim", str, "groups", "The claim that lists a user's groups.")
-    oidc_roles = Setting("downwind/oidc_roles", _pairs, "",
+    oidc_roles = Setting("downwind/oidc_roles", pairs, "",
         "Pairs such as `data-eng=Op`, between commas. A user in none of these groups is refused.")
     token_lifetime = Setting("api_auth/jwt_expiration_time", seconds, "86400", "Seconds that a login token lasts.")
     # fmt: on
 
     def __init__(self, environ: Mapping[str, str] = os.environ) -> None:
-        self.home = _path(environ.get("DOWNWIND_HOME") or environ.get("AIRFLOW_HOME") or ".")
+        self.home = absolute(chosen_home(environ) or ".")
         self.sources = Sources(self.home, environ)
 
     @classmethod
@@ -391,7 +349,7 @@ class Settings:
     def local_bundles(self) -> dict[str, Path]:
         """The folder of each bundle that is one."""
         paths = {name: bundle.path for name, bundle in self.dag_bundles.items() if isinstance(bundle, LocalBundle)}
-        return {name: _path(path) if path else self.dags_folder for name, path in paths.items()}
+        return {name: absolute(path) if path else self.dags_folder for name, path in paths.items()}
 
     @property
     def dag_sources(self) -> str:
@@ -421,6 +379,7 @@ class Settings:
     @property
     def base_url(self) -> str:
         host = "localhost" if self.host in ("127.0.0.1", "0.0.0.0", "::", "::1") else self.host
+        host = f"[{host}]" if ":" in host else host
         return (self.public_url or f"http://{host}:{self.port}").rstrip("/")
 
     @property
@@ -434,6 +393,9 @@ class Settings:
     @property
     def default_generation(self) -> Literal[2, 3]:
         return self.airflow_generation or self.sources.airflow_file_generation or 3
+
+    def record_generation(self, generation: Literal[2, 3]) -> None:
+        self.sources.record("airflow_generation", str(generation), "For DAGs valid in both Airflow 2 and 3.")
 
     def generation_flag(self, row: Setting[bool | None], only_valid_in: Literal[2, 3] | None) -> bool:
         """A flag that is on in Airflow 2 and off in 3, for a DAG that is valid in one generation or (None) in both.

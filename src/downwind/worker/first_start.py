@@ -36,12 +36,18 @@ def first_generation(settings: Settings, listing: Listing) -> Generation:
 
 
 def settle_generation(settings: Settings, listing: Listing) -> None:
+    # A user or `import-airflow` may have chosen since this process read its settings.
+    chosen = Settings(settings.sources.environ).airflow_generation
+    vars(settings)["airflow_generation"] = chosen or _decide(settings, listing)
+
+
+def _decide(settings: Settings, listing: Listing) -> Generation:
     generation, reason, _ = first_evidence(settings, listing) or Evidence(3, "nothing says which is meant")
     news = f"DAGs that are valid in both Airflow 2 and 3 will get Airflow {generation}'s meaning, as {reason}."
     try:
-        settings.sources.record("airflow_generation", str(generation), "For DAGs valid in both Airflow 2 and 3.")
+        settings.record_generation(generation)
         print(f"{news} Wrote airflow_generation = {generation} to {settings.sources.own_path}.", flush=True)
     except OSError as error:
         print(f"{news} Set DOWNWIND_AIRFLOW_GENERATION={generation} to keep it so: {error}.", flush=True)
         os.environ["DOWNWIND_AIRFLOW_GENERATION"] = str(generation)
-    vars(settings)["airflow_generation"] = generation
+    return generation
