@@ -128,6 +128,6 @@ def test_a_schedule_is_put_in_words_and_an_executor_config_is_shown(new_engine):
     """
     engine = new_engine().start()
     engine.play("worded", source)
-    assert engine.get("/dags/worded")["timetable_description"] == "At 06:30, on Monday to Friday"
+    assert engine.get("/dags/worded")["timetable_description"] == "Weekdays at 06:30 UTC"
     instances = engine.get("/dags/worded/dagRuns/~/taskInstances")["task_instances"]
     assert {instance["executor_config"] for instance in instances} == {"{'gpus': 2}"}

@@ -26,6 +26,7 @@ def commands(parser, words=()):
     ("line", "complaint"),
     [
         ("dgas list", "Did you mean 'dags'?"),
+        ("zzz", "there is no 'zzz'.\n"),
         ("dags triger a", "Did you mean 'trigger'?"),
         ("dags trigger a -c '[1]'", "write a JSON object"),
         ("dags trigger a -c '{\"a\": NaN}'", "write a JSON object"),

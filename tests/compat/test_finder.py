@@ -75,6 +75,8 @@ def test_patching():
     [
         ("import airflow.www.app", "does not support `airflow.www`"),
         ("from airflow.sdk import Nothing", "does not support `airflow.sdk.Nothing`"),
+        ("from airflow.sdk import tsak", "Did you mean 'task'"),
+        ("import airflow.operators.pyhton", "Did you mean 'python'"),
         ("from airflow.providers.standard.operators import nothing", "does not support"),
         ("from airflow.providers.amazon.aws.hooks.s3 import S3Hook", "run: downwind providers add amazon$"),
         ("from airflow.providers.apache.spark import hooks", "run: downwind providers add apache.spark$"),

@@ -403,3 +403,21 @@ with DAG("lanes"):
     run = engine.play("lanes", HEAD + source)
     skipped = {name for name, state in run.states.items() if state != "success"}
     assert (run.state, skipped) == ("success", {"lane.right[0]", "lane.left[1]", "lane.near[1]", "lane.far[1]"})
+
+
+def test_a_task_that_wants_a_date_is_told_that_its_run_has_none(engine):
+    source = """
+        from airflow.providers.standard.operators.bash import BashOperator
+        from airflow.sdk import DAG, task
+
+        with DAG("undated"):
+            task(lambda ds: ds, task_id="named")()
+            task(lambda **context: context["data_interval_end"], task_id="looked_up")()
+            BashOperator(task_id="rendered", bash_command="echo {{ ds_nodash }}")
+            task(lambda: {}["other"], task_id="unrelated")()
+    """
+    run = engine.play("undated", source)
+    for task_id, key in {"named": "ds", "looked_up": "data_interval_end", "rendered": "ds_nodash"}.items():
+        assert f"This run has no logical date, so it has no `{key}`." in run.log(task_id)
+    assert "no logical date" not in run.log("unrelated")
+    assert "--logical-date" in engine.cli("why", "undated", "latest", "named").stdout

@@ -192,3 +192,11 @@ def test_dates_that_may_move_are_a_warning_until_something_says_which_airflow_is
         folder, {"new.py": "from airflow.sdk import DAG", "older.py": "from airflow.utils.dates import days_ago # dag"}
     )
     assert check(downwind, folder)[1]["default_generation_reason"] is None
+
+
+def test_a_module_beside_the_dags_folder_needs_the_home_on_the_path(downwind, tmp_path):
+    files = {"include/shared.py": "", "dags/a.py": "import include.shared\n" + PLAIN.format("a")}
+    project = write(tmp_path / "project", files | {"dags/b.py": "import elsewhere\n" + PLAIN.format("b")})
+    *_, reports = check(downwind, project)
+    assert reports["a.py"]["findings"][0]["fix"].endswith(f"export PYTHONPATH={project}")
+    assert reports["b.py"]["findings"][0]["fix"].startswith("Install the package")

@@ -1,5 +1,8 @@
 """`KubernetesPodOperator`, with the rights that deploy/kubernetes/pod-operator-rbac.yaml gives a task."""
 
+import os
+import sys
+
 import pytest
 
 from downwind.core import pods
@@ -22,8 +25,11 @@ HEAD = """
 
 
 @pytest.fixture(scope="module")
-def kubernetes():
-    with Kubernetes() as started, Kubelet(started.deploy(), {"shell": {}, "alpine": {}}):
+def kubernetes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("python-image")
+    (folder / "python").symlink_to(os.path.realpath(sys.executable))  # Outside its environment, so without Downwind.
+    images = {"shell": {}, "alpine": {}, "python": {"PATH": f"{folder}:{os.defpath}"}}
+    with Kubernetes() as started, Kubelet(started.deploy(), images, {"/tmp/script.": f"{folder}/script."}):
         started.kubectl("apply", "--filename", DEPLOY / "pod-operator-rbac.yaml")
         yield started
 
@@ -78,6 +84,28 @@ def test_the_providers_decorator(engine):
             greet("pod")
     """
     assert "[base] hello POD" in succeeded(engine.play("decorated", source)).log("greet")
+
+
+def test_a_function_runs_in_a_pod(engine):
+    source = f"""{HEAD}
+        with DAG("function"):
+            @task
+            def numbers():
+                return [3, 4]
+
+            @task.kubernetes(
+                **COMMON | {{"image": "python"}},
+                do_xcom_push=True,
+            )
+            def total(numbers, who):
+                print(who, "adds", len(numbers), "numbers")
+                return {{"sum": sum(numbers)}}
+
+            total(numbers(), who="{{{{ dag.dag_id }}}}")
+    """
+    run = succeeded(engine.play("function", source))
+    assert run.xcom("total") == {"sum": 7}
+    assert "function adds 2 numbers" in run.log("total")
 
 
 @pytest.mark.parametrize("text", ["load", "manual__2026-01-01T00:00:00+00:00", "_a b_", "x" * 70, "é.x"])

@@ -38,7 +38,7 @@ def _cause(refusal: ModuleNotFoundError) -> str | None:
 
 
 def _refused(refusal: ModuleNotFoundError, line: int | None) -> Finding:
-    message, _, fix = refusal.msg.partition(". ")
+    message, _, fix = str(refusal).partition(". ")
     rule: Rule = "missing-provider" if isinstance(refusal, refusals.MissingProvider) else "unsupported-name"
     return Finding(rule, "error", line, f"{message}.", fix)
 

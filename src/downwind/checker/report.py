@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+import shlex
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -64,7 +66,8 @@ def build(
             files[folder / path].findings += _unsettled(folder / path, load.dags)
     reports = sorted(files.values(), key=lambda report: report.path)
     for report in reports:
-        report.findings = sorted(set(report.findings), key=lambda finding: (finding.line or 0, finding.message))
+        findings = {_mind_the_home(finding, settings.home) for finding in report.findings}
+        report.findings = sorted(findings, key=lambda finding: (finding.line or 0, finding.message))
     every = [finding for report in reports for finding in report.findings]
     return Report(
         folder=str(folder),
@@ -149,6 +152,14 @@ def _add_failure(report: FileReport, file: Path, error: str) -> None:
         message += f"\n(raised at {frames[-1][1]}:{frames[-1][2]})"
     fix = next((fix for sign, fix in _FIXES.items() if sign in message), "")
     report.findings.append(Finding("load-error", "error", line, message, fix))
+
+
+def _mind_the_home(finding: Finding, home: Path) -> Finding:
+    """Astronomer's images put the project on Python's path, and its DAGs import from `include/` there."""
+    missing = re.search(r"No module named '(\w+)'", finding.message)
+    if missing and any(os.path.exists(home / name) for name in (missing[1], f"{missing[1]}.py")):
+        return replace(finding, fix=f"It is in the home, so run: export PYTHONPATH={shlex.quote(str(home))}")
+    return finding
 
 
 def _add_reach(files: dict[Path, FileReport], folder: Path, place: tuple[str, int] | None) -> None:

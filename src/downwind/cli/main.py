@@ -61,6 +61,8 @@ class _Parser(argparse.ArgumentParser):
 
             if near := get_close_matches(value, list(map(str, action.choices)), n=1):
                 raise argparse.ArgumentError(action, f"there is no {value!r}. Did you mean {near[0]!r}?")
+            if isinstance(action, argparse._SubParsersAction):  # Its choices include those that are refused.
+                raise argparse.ArgumentError(action, f"there is no {value!r}.")
         super()._check_value(action, value)
 
     def error(self, message: str) -> NoReturn:

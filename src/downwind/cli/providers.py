@@ -17,17 +17,10 @@ _INVENTORIES = (
 
 
 def register(commands: Commands) -> None:
-    group = commands.add_parser("providers", help="Add and list Airflow's provider packages.")
-    verbs = group.add_subparsers(metavar="COMMAND", required=True)
-
-    adding = verbs.add_parser("add", help="Install providers and what they need, without Airflow's core.")
+    verbs = flags.group(commands, "providers", "add and list Airflow's provider packages")
+    adding = flags.command(verbs, "add", add, "install providers and what they need, without Airflow's core")
     adding.add_argument("names", nargs="+", metavar="NAME", help="as in amazon, cncf.kubernetes or slack==9.1.0")
-    adding.set_defaults(run=add)
-
-    listing = verbs.add_parser("list", help="Show the providers that DAGs can import.")
-    output.add_option(listing)
-    listing.set_defaults(run=show)
-
+    flags.command(verbs, "list", show, "show the providers that DAGs can import", formats=True)
     flags.refuse_command(verbs, "`downwind providers list` shows the packages and their versions.", *_INVENTORIES)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from downwind.compat import tables
 from downwind.compat.tables import PROVIDERS
 
 # These only group providers: `apache.spark` is a provider and `apache` is not.
@@ -11,6 +12,15 @@ BUILT_IN_PROVIDERS = frozenset(("common.compat", "common.sql", "http", "postgres
 
 class UnsupportedName(ModuleNotFoundError):
     """Downwind has nothing under this `airflow` name."""
+
+    def __str__(self) -> str:
+        """A near name is looked for only now, as providers probe for many names and show none of the errors."""
+        from downwind.core.reasons import suggestion
+
+        parent, _, leaf = (self.name or "").rpartition(".")
+        beside = (module.rpartition(".") for module in tables.modules())
+        known = [*tables.rows(parent), *(last for above, _, last in beside if above == parent)]
+        return self.msg + suggestion(leaf, known)
 
 
 class MissingProvider(ModuleNotFoundError):
@@ -28,7 +38,7 @@ def provider_of(name: str) -> str | None:
 
 def unsupported(name: str) -> UnsupportedName:
     return UnsupportedName(
-        f"Downwind does not support `{name}`. See docs/compatibility.md for what it does.", name=name
+        f"Downwind does not support `{name}`. See docs/compatibility.md for what it lacks.", name=name
     )
 
 

@@ -20,7 +20,7 @@ from downwind.core.states import TaskState
 from downwind.sdk import callbacks, channel, deferral, exceptions, interrupts, links, listeners, results
 from downwind.sdk.calling import call
 from downwind.sdk.context import Context, context_to_airflow_vars, set_current_context
-from downwind.sdk.context_keys import adopt
+from downwind.sdk.context_keys import adopt, missing_date
 from downwind.sdk.dag_run import DagRun
 from downwind.sdk.failures import error_of, wire_text
 from downwind.sdk.log import task_log
@@ -173,6 +173,9 @@ class Attempt:
         self.error = error
         record = error_of(error)
         task_log.error("Task failed with exception\n%s", record.traceback)
+        if hint := missing_date(self.ti.dag_run, record):
+            task_log.error(hint)
+            record = replace(record, message=f"{record.message}. {hint}")
         gave_up = self._generation == 3 and type(error) is exceptions.AirflowTaskTerminated
         retryable = not (isinstance(error, _FINAL) or gave_up)
         if retryable and getattr(self.ti.task, "retry_policy", None) is not None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
@@ -21,6 +22,7 @@ from downwind.sdk.timezone import coerce_datetime
 from downwind.sdk.variable import Variable
 
 if TYPE_CHECKING:
+    from downwind.core.records import Error
     from downwind.sdk.dag_run import DagRun
     from downwind.sdk.task_instance import TaskInstance
 
@@ -132,6 +134,16 @@ def _siblings(ti: TaskInstance) -> int:
 
 def _date_of(run: Lazy, field: str) -> Lazy:
     return Lazy(lambda: coerce_datetime(getattr(unwrap(run), field, None)))
+
+
+def missing_date(run: DagRun, error: Error) -> str | None:
+    """Why there is no `ds` or the like, if that is what a function, a look-up or a template has failed on."""
+    if run.logical_date or error.type not in ("KeyError", "TypeError", "UndefinedError"):
+        return None
+    if key := re.search(r"'((?:ds|ts)(?:_nodash\w*)?|logical_date|data_interval_(?:start|end))'", error.message):
+        remedy = "Give a manual run one with --logical-date, or use `dag_run.run_after`."
+        return f"This run has no logical date, so it has no `{key[1]}`. {remedy}"
+    return None
 
 
 def _dates(run: DagRun, success: Lazy) -> dict[str, Any]:

@@ -14,9 +14,8 @@ from downwind.actions.dags import whereabouts
 from downwind.actions.masking import masked
 from downwind.api.shapes.versions import DagVersionResponse, versions
 from downwind.core.assets import AliasSpec, AllOf, AssetRef, AssetSpec, Condition
-from downwind.core.cron import Cron
-from downwind.core.cron_words import in_words
 from downwind.core.partitions.keys import AtRuntime, ByAssets, Planned
+from downwind.core.schedule_words import in_words
 from downwind.core.schedules import Continuous, Custom, Dates, Intervals, Never, Once, Schedule, SeveralTicks, Ticks
 from downwind.core.spec import DagSpec, ParamSpec
 from downwind.store import assets, dags, labels
@@ -193,7 +192,7 @@ def _timetable(spec: DagSpec) -> tuple[str | None, str | None]:
         return "PartitionedAtRuntime", "Never, partition key(s) set at runtime"
     if spec.asset_condition:
         return (
-            (f"Asset or {summary}", f"Triggered by assets or {_description(schedule) or summary}")
+            (f"Asset or {summary}", f"Triggered by assets or {in_words(schedule)}")
             if summary
             else ("Asset", "Triggered by assets")
         )
@@ -204,11 +203,10 @@ def _description(schedule: Schedule) -> str | None:
     match schedule:
         case Custom() | Dates():
             return schedule.description
-        case Ticks(rule=Cron(expression)) | Intervals(rule=Cron(expression)):
-            return in_words(expression)
-        case SeveralTicks(parts):
-            return "; ".join(filter(None, map(_description, parts)))
-    return _DESCRIPTIONS.get(type(schedule), "")
+        case Ticks() | Intervals() | SeveralTicks():
+            words = str(in_words(schedule))
+            return words[0].upper() + words[1:]
+    return _DESCRIPTIONS[type(schedule)]
 
 
 def _expression(tx: Transaction, condition: Condition) -> dict[str, Any]:
