@@ -66,7 +66,7 @@ def build(
             files[folder / path].findings += _unsettled(folder / path, load.dags)
     reports = sorted(files.values(), key=lambda report: report.path)
     for report in reports:
-        findings = {_mind_the_home(finding, settings.home) for finding in report.findings}
+        findings = {_look_beside(finding, folder.parent) for finding in report.findings}
         report.findings = sorted(findings, key=lambda finding: (finding.line or 0, finding.message))
     every = [finding for report in reports for finding in report.findings]
     return Report(
@@ -154,11 +154,11 @@ def _add_failure(report: FileReport, file: Path, error: str) -> None:
     report.findings.append(Finding("load-error", "error", line, message, fix))
 
 
-def _mind_the_home(finding: Finding, home: Path) -> Finding:
+def _look_beside(finding: Finding, project: Path) -> Finding:
     """Astronomer's images put the project on Python's path, and its DAGs import from `include/` there."""
     missing = re.search(r"No module named '(\w+)'", finding.message)
-    if missing and any(os.path.exists(home / name) for name in (missing[1], f"{missing[1]}.py")):
-        return replace(finding, fix=f"It is in the home, so run: export PYTHONPATH={shlex.quote(str(home))}")
+    if missing and any(os.path.exists(project / name) for name in (missing[1], f"{missing[1]}.py")):
+        return replace(finding, fix=f"It is beside the DAGs. Run: export PYTHONPATH={shlex.quote(str(project))}")
     return finding
 
 
