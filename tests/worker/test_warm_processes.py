@@ -25,6 +25,8 @@ def who_executed(shared, add, top):
 PLAIN = {
     "nothing": "",
     "environment": "REGION = os.environ.get('REGION', 'north')",
+    "variable": "A = Variable.get('colour', None)",
+    "connection": "from airflow.sdk import Connection\ntry:\n    Connection.get('db')\nexcept Exception:\n    pass",
     "own name": "from pathlib import Path\nNAME = Path(__file__).resolve().parent.parent, Path(__file__).stem",
     "fixed dates": "import pendulum\nA = pendulum.datetime(2024, 1, 1, tz='Europe/Oslo').add(days=1)",
     "logging": "import logging, warnings\nlogging.getLogger(__name__).info('loading')\nwarnings.warn('old')",
@@ -39,8 +41,7 @@ PLAIN = {
 }
 
 NOT_PLAIN = {
-    "variable": "A = Variable.get('colour', None)",
-    "connection": "from airflow.sdk import Connection\ntry:\n    Connection.get('db')\nexcept Exception:\n    pass",
+    "stored write": "Variable.set('loaded', 'yes')",
     "time": "A = time.time()",
     "datetime": "from datetime import datetime\nA = getattr(datetime, 'n' + 'ow'.lower())()",
     "pendulum": "import pendulum\nA = pendulum.yesterday()",
@@ -129,6 +130,30 @@ def test_an_edit_to_the_file_or_its_module_reaches_the_very_next_task(shared, ad
         assert shared.run(path) == [1, rate]
     shared.write(path, dag_file("return [2, tariff.RATE]", "import tariff"))
     assert shared.run(path) == [2, 4]
+
+
+def test_a_change_to_a_variable_that_the_file_reads_reaches_the_very_next_task(shared, add):
+    path = add(dag_file("return SEEN", "SEEN = [Variable.get(key, None) for key in ('fixed', 'moving')]"))
+    for value in (None, None, "1", "1", "2", "1", None):
+        shared.variables["moving"] = value
+        launches = [shared.launch(path) for _ in range(2)]
+        assert [shared.result(launch) for launch in launches] == [[None, value]] * 2
+
+
+def test_a_variable_may_lead_a_plain_file_to_what_is_not_plain(shared, add):
+    top = "NOW = Variable.get('use_clock', None) and time.time()"
+    path = add(dag_file("return NOW", top))
+    assert shared.run(path) is shared.run(path) is None
+    shared.variables["use_clock"] = "yes"
+    assert len({shared.run(path) for _ in range(4)}) == 4
+
+
+def test_a_secret_that_the_file_read_is_masked_in_every_task(shared, add):
+    shared.variables["shop_password"] = "swordfish"
+    path = add(dag_file("print('using', SECRET)", "SECRET = Variable.get('shop_password')"))
+    for launch in [shared.launch(path) for _ in range(3)]:
+        shared.result(launch)
+        assert "using ***" in shared.log(launch)
 
 
 def test_random_numbers_differ_unless_the_file_seeds_them(shared, add):

@@ -17,6 +17,12 @@ class Read(Struct, frozen=True, array_like=True):
     stamp: Stamp
 
 
+class Answer(Struct, frozen=True):
+    ask: bytes
+    digest: int
+    """Not the value, which may be a secret."""
+
+
 @lru_cache(maxsize=8192)
 def _shared(read: Read) -> Read:
     return read
@@ -34,6 +40,8 @@ class Footprint(Struct, frozen=True):
     """It depends on something that cannot be watched, such as the clock or the network."""
     reached: tuple[str, int] | None = None
     """The user's file and line that first reached the network or a database."""
+    answers: frozenset[Answer] = frozenset()
+    """Filled in by the supervisor, through which they passed."""
 
     def compacted(self) -> Footprint:
         """Shares its reads with other footprints, as hundreds of files may read the same hundreds of modules."""

@@ -21,7 +21,7 @@ from downwind.worker.ledger import Ledger
 from downwind.worker.logs import Log
 from downwind.worker.parents import RunParent
 from downwind.worker.processes import Process
-from downwind.worker.protocol import Done, Finished, Imported, Notice, Question
+from downwind.worker.protocol import Done, Finished, Imported, Notice
 from downwind.worker.signals import describe_exit
 from downwind.worker.streams import Stream
 from downwind.worker.tracebacks import full_text
@@ -59,7 +59,7 @@ class Attempt(DagWork):
     ) -> None:
         user = launch.run_as_user or site.settings.default_impersonation
         super().__init__(site, launch.run.pinned_file or launch.path, launch.run.dag_id, launch.instance.task_id, user)
-        self.launch = launch
+        self.launch, self.launch_id = launch, launch.id
         self.is_recorded = False
         self._errands = errands
         self._ledger = ledger
@@ -119,9 +119,6 @@ class Attempt(DagWork):
     def on_output(self, text: str) -> None:
         if text:
             self._log.write(text)
-
-    def on_question(self, question: Question, line: Stream) -> None:
-        self.site.relay(question, line, self.launch.id)
 
     def on_notice(self, notice: Notice, line: Stream) -> None:
         match notice:

@@ -130,6 +130,7 @@ class RunParent(Parent):
         loaded.owner = self
         self.load_output = loaded.output
         """What the file printed as it was executed, which belongs in the log of every task."""
+        self.answers = footprint.answers
         self._footprint = footprint
         self._expiry = monotonic() + RUN_LIFE
         self._imports: dict[tuple[str, str], tuple[str, ...]] = {}

@@ -63,7 +63,7 @@ class Parse(Work):
             self.process.kill()
 
     def on_question(self, question: Question, line: Stream) -> None:
-        match self.site.relay(question, line):
+        match self.relay(question, line):
             case GetVariable(key):
                 self.variables.add(key)
             case GetConnection(conn_id):

@@ -8,9 +8,11 @@ import signal
 import sys
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from downwind.core import wire
 from downwind.core.addresses import Address
@@ -19,6 +21,7 @@ from downwind.core.errors import Invalid
 from downwind.core.messages import Reply
 from downwind.core.records import Error
 from downwind.settings import Settings
+from downwind.worker.answers import Transcript, confirm
 from downwind.worker.footprint import Footprint
 from downwind.worker.link import Requests
 from downwind.worker.loop import Loop, Watchdog
@@ -55,14 +58,22 @@ class Site:
         parents = Parents(processes, settings.import_timeout, may_fork)
         return cls(settings, loop, link, processes, parents, Trees(settings, processes, parents))
 
-    def relay(self, question: Question, line: Stream, launch_id: str | None = None) -> AnyAsk | None:
+    def relay(
+        self, question: Question, line: Stream, launch_id: str | None = None, transcript: Transcript | None = None
+    ) -> AnyAsk | None:
         """Pass an agent's question to the scheduler, and the answer back."""
         try:
             ask: AnyAsk = wire.decode(question.ask, AnyAsk)
         except msgspec.DecodeError as error:
             line.send(Reply.refusing(question.id, Invalid(f"An argument has the wrong type. {error}")))
             return None
-        self.link.request(ask, launch_id, lambda reply: line.send(Reply(question.id, reply.value, reply.refusal)))
+
+        def answer(reply: Reply) -> None:
+            if transcript:
+                transcript.note(ask, reply)
+            line.send(Reply(question.id, reply.value, reply.refusal))
+
+        self.link.request(ask, launch_id, answer)
         return ask
 
 
@@ -73,6 +84,9 @@ class Work(Owner):
         self.site = site
         self.path = path
         self.process: Process | None = None
+        self.launch_id: str | None = None
+        self.transcript = Transcript()
+        """Of the latest load."""
         self.has_begun = False
         self.is_over = False
         self._starts = 0
@@ -91,7 +105,7 @@ class Work(Owner):
         raise NotImplementedError
 
     def load(self, process: Process, command: Load) -> None:
-        self.process = process
+        self.process, self.transcript = process, Transcript()
         process.send(command)
         self.watch_load()
 
@@ -108,10 +122,13 @@ class Work(Owner):
             self.on_question(notice, line)
         elif isinstance(notice, Loaded) and self.process and not (self.has_begun or self._is_overdue):
             self.unwatch_load()
-            self.on_loaded(self.process, notice)
+            self.on_loaded(self.process, self._with_answers(notice))
 
     def on_question(self, question: Question, line: Stream) -> None:
-        self.site.relay(question, line)
+        self.relay(question, line)
+
+    def relay(self, question: Question, line: Stream) -> AnyAsk | None:
+        return self.site.relay(question, line, self.launch_id, None if self.has_begun else self.transcript)
 
     def on_loaded(self, process: Process, loaded: Loaded) -> None:
         if loaded.error:
@@ -148,6 +165,12 @@ class Work(Owner):
 
     def mask(self, error: Error) -> Error:
         return self.process.mask(error) if self.process else error
+
+    def _with_answers(self, loaded: Loaded) -> Loaded:
+        if loaded.footprint:
+            impurity = loaded.footprint.impurity or (None if self.transcript.only_reads else "used the scheduler")
+            loaded.footprint = replace(loaded.footprint, impurity=impurity, answers=frozenset(self.transcript.answers))
+        return loaded
 
     def _awaits_scheduler(self) -> bool:
         """Whether the load asks questions, and one request has gone unanswered for a whole tick."""
@@ -197,8 +220,7 @@ class DagWork(Work):
             return
         self.tree, self.path = tree, tree.file(self._address.path)
         if not self._user and (parent := parents.run_parent(self.path)):
-            self.on_output(parent.load_output)
-            self._fork(parent)
+            confirm(parent.answers, self.site.link, self.launch_id, partial(self._on_confirmed, parent))
             return
         self._known = parents.footprint(self.path)
         known = self._known or Footprint()
@@ -221,7 +243,11 @@ class DagWork(Work):
         if footprint:
             parents.footprints[self.path] = footprint
         elif self._has_claim and not loaded.error and _vouches(self._known):
-            footprint = self._known
+            assert self._known
+            if self.transcript.only_reads and self.transcript.answers == self._known.answers:
+                footprint = self._known
+            else:  # Other answers may have led the file another way, which the next load must observe.
+                parents.footprints.pop(self.path, None)
         if footprint and not footprint.impurity and not loaded.lacks_dag and not self.is_over:
             process.flush_output()
             self._fork(parents.promote(self.path, self._dag_id, process, footprint))
@@ -246,6 +272,15 @@ class DagWork(Work):
         if self._user:
             process.send(Become(self._user))
         return process
+
+    def _on_confirmed(self, parent: RunParent, is_same: bool) -> None:
+        if not is_same:
+            parent.retire()
+        if parent.is_retired:
+            self.start()
+        elif not self.is_over:
+            self.on_output(parent.load_output)
+            self._fork(parent)
 
     def _fork(self, parent: RunParent) -> None:
         self.run_parent = parent

@@ -72,7 +72,6 @@ class _SharedLine(_Line):
 class AgentChannel:
     def __init__(self, control: socket.socket) -> None:
         self.control = control
-        self.questions = 0
         self.commands: deque[Command | TriggerCommand | None] = deque()
         self.descriptors: list[int] = []
         """Those that came with the commands."""
@@ -125,11 +124,9 @@ class AgentChannel:
             del line.waiting[call.id]
 
     def ask(self, question: Ask[T]) -> T:
-        self.questions += 1
         return _answer(question, self.call(Question(wire.raw(question))))
 
     async def ask_async(self, question: Ask[T]) -> T:
-        self.questions += 1
         return _answer(question, await self.call_async(Question(wire.raw(question))))
 
     def mask(self, secrets: Sequence[str]) -> None:

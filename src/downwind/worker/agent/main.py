@@ -149,8 +149,6 @@ class Agent:
         _exit_unless(pid)
         faulthandler.unregister(DUMP_SIGNAL)
         lifecycle.flush()
-        if observer and self._channel.questions:
-            observer.note(signs.ASKED)
         if observer and error:
             observer.note(signs.Impurity("raised an error"))
         lacks_dag = bool(load.path and load.dag_id) and load.dag_id not in self._dags
