@@ -19,9 +19,9 @@ from downwind.core.records import ConnectionRecord, Deferral, PoolRecord, Stored
 from downwind.core.schedules import Custom
 from downwind.core.spec import Fixed, OutputOf
 from downwind.scheduler.turns import Deposed, Scheduler
-from downwind.settings import Settings
+from downwind.settings import Settings, disks
 from downwind.store import assets, connections, instances, leadership, pools, receipts, runs, tables, variables
-from downwind.store.backends import StoreError
+from downwind.store.backends import Sqlite, StoreError
 from downwind.store.cipher import WrongKey
 from downwind.store.database import Database
 from tests.support.table import BOOM, dag, task
@@ -209,3 +209,13 @@ def test_a_database_that_cannot_be_used_is_named_without_its_password(tmp_path, 
     with pytest.raises(StoreError) as refusal:
         Database(Settings({"DOWNWIND_HOME": str(tmp_path), "DOWNWIND_DATABASE_URL": url}))
     assert "hidden" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(("name", "listed"), [("share", "share"), ("my données", r"my\040données")])
+def test_sqlite_is_refused_on_a_network_file_system_and_not_beside_it(tmp_path, monkeypatch, name, listed):
+    mounts = [("/", "ext4"), (f"{tmp_path}/{listed}", "tmpfs"), (f"{tmp_path}/{listed}", "nfs4")]
+    (tmp_path / "mounts").write_text("".join(f"device {point} {kind} rw 0 0\n" for point, kind in mounts), "utf-8")
+    monkeypatch.setattr(disks, "_MOUNTS", tmp_path / "mounts")
+    with pytest.raises(StoreError, match=r"network file system \(nfs4\)"):
+        Sqlite(tmp_path / name / "home" / "downwind.db")
+    Sqlite(tmp_path / f"{name}-local" / "downwind.db")

@@ -11,6 +11,7 @@ from downwind.core.limits import check_inline_xcom, check_xcom_size
 from downwind.core.records import Stored
 from downwind.sdk.config import conf, settings
 from downwind.sdk.serde import DATA, envelope, to_text
+from downwind.settings.disks import sync
 from downwind.settings.private import make_folder
 
 LARGEST_INLINE = 64 * 1024
@@ -55,11 +56,7 @@ def _to_file(name: str, text: str) -> Stored:
     except BaseException:
         (folder / name).unlink()  # It may be what filled the disk.
         raise
-    entry = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(entry)
-    finally:
-        os.close(entry)
+    sync(folder)
     return Stored(file=name)
 
 

@@ -22,7 +22,7 @@ def add(tx: Transaction, alert: Alert) -> None:
 
 def waiting(tx: Transaction, destination: int, most: int) -> dict[int, Alert]:
     query = select(alerts.c.id, alerts.c.alert).where(alerts.c.destination == destination)
-    return dict(tx.execute(query.order_by(alerts.c.id).limit(most)).tuples().all())
+    return {row.id: row.alert for row in tx.execute(query.order_by(alerts.c.id).limit(most))}
 
 
 def remove(tx: Transaction, ids: Collection[int]) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from downwind.settings.disks import sync
 from downwind.settings.private import make_folder
 
 
@@ -20,16 +21,8 @@ def drafting(path: Path, put_in_place: Callable[[Path, Path], None] = os.replace
     draft = Path(name)
     try:
         yield draft
-        _sync(draft)
+        sync(draft)
         put_in_place(draft, path)
     finally:
         draft.unlink(missing_ok=True)
-    _sync(path.parent)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    sync(path.parent)

@@ -16,6 +16,7 @@ from downwind.core.messages import NULL
 from downwind.core.records import Error
 from downwind.sdk.config import settings
 from downwind.sdk.failures import error_of
+from downwind.settings.disks import sync
 from downwind.settings.private import make_folder
 from downwind.worker.agent.git import Repository
 from downwind.worker.protocol import CheckOut, CopyTree, Done, TreeJob
@@ -87,24 +88,17 @@ def _drafting(versions: Path) -> Iterator[Path]:
 
 @contextmanager
 def _locked(folder: Path, flags: int = 0) -> Iterator[None]:
-    with _opened(folder) as descriptor:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | flags)
         yield
+    finally:
+        os.close(descriptor)
 
 
 def _publish(draft: Path, root: Path) -> None:
     """Synced first, or a power cut could leave empty files that pass for the real ones for good."""
     for path in draft.rglob("*"):
         if not path.is_symlink():
-            with _opened(path) as descriptor:
-                os.fsync(descriptor)
+            sync(path)
     draft.rename(root)
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[int]:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)

@@ -1,0 +1,94 @@
+"""What the store needs of a database, beyond the SQL that both kinds share."""
+
+from __future__ import annotations
+
+import contextlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Protocol
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Engine,
+    Executable,
+    Table,
+)
+
+from downwind.core.errors import Unusable
+
+Changes = Sequence[tuple[str, str]]
+"""Rows of the table `changes`: a kind and a subject."""
+
+
+class StoreError(Unusable):
+    """The database cannot be used. The message says why, and what to do."""
+
+
+class Listener(Protocol):
+    """Becomes readable when changes were posted."""
+
+    def fileno(self) -> int: ...
+    def drain(self) -> None: ...
+    def close(self) -> None: ...
+
+
+class Backend(ABC):
+    engine: Engine
+    name: str
+    """For people to read. It holds no password."""
+    schema: str | None = None
+    on_locking: tuple[ColumnElement[Any], ...] = ()
+    """What is to be evaluated as a write transaction begins, at no cost of a round trip."""
+
+    def __init__(self, insert: Callable[[Table], Any]) -> None:
+        self._insert = insert
+        self._upserts: dict[tuple[Table, tuple[str, ...]], Executable] = {}
+
+    def upsert(self, table: Table, overwrite: tuple[str, ...]) -> Executable:
+        if (table, overwrite) not in self._upserts:
+            statement = self._insert(table)
+            changed = {name: statement.excluded[name] for name in overwrite if not table.c[name].primary_key}
+            self._upserts[table, overwrite] = (
+                statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changed)
+                if changed
+                else statement.on_conflict_do_nothing()
+            )
+        return self._upserts[table, overwrite]
+
+    @contextlib.contextmanager
+    def altering(self) -> Iterator[Connection]:
+        """A transaction that may change the schema. There is one at a time."""
+        with self.writing() as connection:
+            self.lock_schema(connection)
+            yield connection
+
+    @abstractmethod
+    def writing(self) -> contextlib.AbstractContextManager[Connection]: ...
+    @abstractmethod
+    def begin_read(self, connection: Connection, snapshot: bool) -> None: ...
+    @abstractmethod
+    def glancing(self) -> contextlib.AbstractContextManager[Connection]: ...
+    @abstractmethod
+    def lock_schema(self, connection: Connection) -> None: ...
+    @abstractmethod
+    def post_changes(self, connection: Connection, changes: Changes, after_commit: list[Callable[[], object]]) -> None:
+        """Store them, raise the flag that says there are some, and wake the scheduler once that commits."""
+
+    @abstractmethod
+    def take_changes(self, connection: Connection) -> Changes: ...
+    @abstractmethod
+    def listen(self) -> Listener: ...
+    @abstractmethod
+    def last_id(self, connection: Connection, table: Table) -> int:
+        """The highest that the table has ever given out."""
+
+    @abstractmethod
+    def set_last_id(self, connection: Connection, table: Table, last: int) -> None: ...
+    @abstractmethod
+    def client(self) -> tuple[list[str], dict[str, str]]:
+        """The command of the database's own shell, and what it needs in its environment."""
+
+
+def driver_of(connection: Connection) -> Any:
+    return connection.connection.driver_connection
