@@ -1,5 +1,6 @@
 import json
 import shlex
+import subprocess
 
 import pytest
 
@@ -178,9 +179,11 @@ def test_a_token_is_in_no_log_or_command_and_a_server_that_refuses_deactivates_n
         assert run.log("word").startswith("Waiting for this worker to get the files of the bundle 'private'.")
 
     kept = [
-        path for path in site.home.rglob("*") if path.is_file() and (".log" in path.name or "bundles" in path.parts)
+        *(home / ".downwind/bundles" for home in (site.home, site.runner_home)),
+        site.home / ".downwind/logs",
+        site.home / "output.log",
     ]
-    assert not [path for path in kept if TOKEN.encode() in path.read_bytes()]
+    assert not subprocess.run(["grep", "-rl", TOKEN, *kept], capture_output=True).stdout
     assert any("remote-http" in line for line in server.commands) and TOKEN not in str(server.commands)
 
 
@@ -247,6 +250,10 @@ def test_a_tag_a_short_hash_and_ssh(new_engine):
     key = engine.scratch / "key"
     assert (key.read_text(), key.stat().st_mode & 0o777) == ("a key\n", 0o600)
     assert not engine.home.joinpath(arguments[arguments.index("-i") + 1]).exists()
+
+    repo.git("tag", "--force", "v1")
+    engine.component("scheduler").kill()  # Its successor does not wait out the five minutes of refresh_interval.
+    wait_for_commit(engine, "tagged", repo.git("rev-parse", "HEAD"))
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ class Catalog:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._settings = site.settings
-        self._feeds = Feeds(site, self._on_change)
+        self.feeds = Feeds(site, self._on_change)
         self._watcher = Watcher(site.loop, self._on_change)
         self._listing = Listing()
         self._listed: Listed | None = None
@@ -76,16 +76,16 @@ class Catalog:
         self._scan_timer.start_within(max(_SETTLE, 4 * self._scan_seconds))
 
     def _list(self) -> Listing:
-        listing = self._feeds.scan()
+        listing = self.feeds.scan()
         if listing.files and self._settings.airflow_generation is None:
-            settle_generation(self._settings, Listing({str(self._feeds.file(key)): () for key in listing.files}))
+            settle_generation(self._settings, Listing({str(self.feeds.file(key)): () for key in listing.files}))
             self._site.parents.retire_all()
             return self._list()
         return listing
 
     def _announce(self) -> None:
         listed = Listed(
-            tuple(sorted(self._listing.files)), self._listing.skipped, self._feeds.unlisted, dict(self._feeds.faults)
+            tuple(sorted(self._listing.files)), self._listing.skipped, self.feeds.unlisted, dict(self.feeds.faults)
         )
         if listed == self._listed:
             return
@@ -127,7 +127,7 @@ class Catalog:
     def _watch(self) -> bool:
         reads = {read for parse in self._latest.values() for read in parse.footprint.reads}
         listed = {read.path for read in reads if read.use == "data" and os.path.isdir(read.path)}
-        paths = {*self._feeds.ways_in(), *(read.path for read in reads)}
+        paths = {*self.feeds.ways_in(), *(read.path for read in reads)}
         return self._watcher.watch({*self._listing.folders, *listed}, paths)
 
     def _start_more(self) -> None:
@@ -135,7 +135,7 @@ class Catalog:
             self._urgent.pop(path, None)
             self._routine.pop(path, None)
             if path in self._listing.files:
-                version, tree = self._listing.files[path], self._feeds.tree_of(path)
+                version, tree = self._listing.files[path], self.feeds.tree_of(path)
                 parse = self._running[path] = Parse(self._site, path, version, self._on_parsed, tree)
                 parse.start()
         if self._urgent or self._routine:

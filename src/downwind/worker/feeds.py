@@ -30,8 +30,13 @@ class Feeds:
         self._changed = changed
         self._scanners: dict[str, Scanner] = {}
         self._awaited: set[str] = set()
-        for name in self._settings.dag_bundles.keys() - self._settings.local_bundles.keys():
-            site.loop.timer(self._refresh, name).start(0)
+        in_git = self._settings.dag_bundles.keys() - self._settings.local_bundles.keys()
+        self._timers = {name: site.loop.timer(self._refresh, name) for name in in_git}
+
+    def refresh_all(self) -> None:
+        """For a new leader, whose predecessor may have seen later commits than we have."""
+        for timer in self._timers.values():
+            timer.start(0)
 
     @property
     def unlisted(self) -> tuple[str, ...]:
@@ -63,7 +68,7 @@ class Feeds:
         assert isinstance(bundle, GitBundle)
         wait = self._settings.bundle_refresh_interval if bundle.refresh_interval is None else bundle.refresh_interval
         wait = min(wait, _RETRY) if isinstance(result, Error) else wait
-        self._site.loop.timer(self._refresh, name).start(max(wait, self._settings.bundle_check_interval))
+        self._timers[name].start(max(wait, self._settings.bundle_check_interval))
         self._take(name, result)
 
     def _take(self, name: str, result: Tree | Error) -> None:

@@ -64,6 +64,7 @@ class Supervisor:
             self._site.processes.kill_all()
 
     def _hello(self) -> Hello:
+        self._catalog.feeds.refresh_all()
         launches = tuple(launch_id for launch_id, attempt in self._attempts.items() if not attempt.is_recorded)
         return Hello(self._ledger.worker_id, (*self._ledger.inherited, *launches), tuple(self._triggers.waits))
 
