@@ -3,7 +3,7 @@ BIN := .venv/bin
 RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
 
-.PHONY: bench bench-celery format-fixture kills run soak soak-tasks test lint
+.PHONY: bench bench-celery bench-page format-fixture kills run soak soak-tasks test lint
 
 run: $(RUNNABLE)
 	DOWNWIND_HOME=$(CURDIR)/examples $(BIN)/downwind standalone
@@ -39,7 +39,10 @@ format-fixture: $(INSTALLED)
 	$(BIN)/python -m tests.operations.make_format
 
 bench-celery: $(INSTALLED)
-	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m benchmarks.on_celery $(if $(AIRFLOW),--airflow $(AIRFLOW))
+	PYTHONDONTWRITEBYTECODE= $(ISOLATE) $(BIN)/python -m benchmarks.on_celery $(call rival,AIRFLOW,airflow)
+
+bench-page: $(INSTALLED)
+	$(BIN)/python -m benchmarks.page
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

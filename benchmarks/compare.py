@@ -2,15 +2,14 @@
 
 import argparse
 import contextlib
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 from benchmarks import history, providers, results, rivals
 from benchmarks.dags.stamps import LENGTH, WIDTH
-from benchmarks.playing import BOTH as BOTH
 from benchmarks.playing import HERE, equip, hop, play, rate, time_to_first_task
+from benchmarks.results import OURS, named
 from benchmarks.tuned_airflow import Airflow
 from tests.support.engine import Engine
 from tests.support.postgres import Postgres, find_programs
@@ -34,11 +33,6 @@ def measure(engine):
         engine.kill()
 
 
-def report(columns):
-    """Of a run on Celery."""
-    results.report("celery", dict(zip((results.OURS, "Airflow"), columns, strict=False)))
-
-
 def trials(options, server, scratch):
     """Each engine's name, and some of its figures, one engine at a time."""
 
@@ -46,30 +40,24 @@ def trials(options, server, scratch):
         return measure(engine) | history.measure(engine, url)
 
     fresh = server.new_database
-    yield results.OURS, with_history(Engine(scratch / "downwind", url := fresh()), url)
+    yield OURS, with_history(Engine(scratch / "downwind", url := fresh()), url)
     if program := options.with_providers:
         engine = Engine(scratch / "downwind-providers", fresh())
         engine.program = program
-        yield results.OURS, providers.measure(engine, fresh())
+        yield OURS, providers.measure(engine, fresh())
     if program := options.airflow:
         yield (
-            _named(program, "apache-airflow"),
+            named(program, "apache-airflow"),
             with_history(Airflow(scratch / "airflow", url := fresh(), program), url),
         )
     if program := options.airflow_with_providers:
         engine = Airflow(scratch / "airflow-providers", fresh(), program, providers.MODULES)
-        yield _named(program, "apache-airflow"), providers.measure(engine, fresh())
+        yield named(program, "apache-airflow"), providers.measure(engine, fresh())
     if program := options.prefect:
         for runner in ("threads", "processes"):
-            yield f"{_named(program, 'prefect')}, {runner}", rivals.prefect(scratch / runner, fresh(), program, runner)
+            yield f"{named(program, 'prefect')}, {runner}", rivals.prefect(scratch / runner, fresh(), program, runner)
     if program := options.dagster:
-        yield _named(program, "dagster"), rivals.dagster(scratch / "dagster", fresh(), program)
-
-
-def _named(program, package):
-    code = f"from importlib.metadata import version; print(version('{package}'))"
-    version = subprocess.check_output([program.with_name("python"), "-c", code], text=True).strip()
-    return f"{package.removeprefix('apache-').title()} {version}"
+        yield named(program, "dagster"), rivals.dagster(scratch / "dagster", fresh(), program)
 
 
 def _program(text):

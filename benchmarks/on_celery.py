@@ -8,8 +8,11 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.compare import BOTH, CHAINS, WIDE, Airflow, measure, report
+from benchmarks.compare import CHAINS, WIDE, measure
 from benchmarks.dags.stamps import LENGTH, WIDTH
+from benchmarks.playing import SLOTS
+from benchmarks.results import OURS, named, report
+from benchmarks.tuned_airflow import Airflow
 from tests.support.brokers import Redis
 from tests.support.celery import CeleryEngine
 from tests.support.postgres import Postgres, find_programs
@@ -17,7 +20,6 @@ from tests.support.waiting import until
 
 WORKERS = 2
 TASKS = len(CHAINS) * LENGTH + len(WIDE) * WIDTH
-SLOTS = {"AIRFLOW__CELERY__WORKER_CONCURRENCY": str(int(BOTH["AIRFLOW__CORE__PARALLELISM"]) // WORKERS)}
 
 
 class CeleryAirflow(Airflow):
@@ -61,7 +63,7 @@ def measure_on_redis(make):
     """Each engine gets a new Redis, whose own count shows that every task went through it."""
     with Redis() as broker:
         engine = make(broker.url)
-        engine.env |= SLOTS
+        engine.env["AIRFLOW__CELERY__WORKER_CONCURRENCY"] = str(SLOTS // WORKERS)
         figures = measure(engine)
         assert broker.client().info("commandstats")["cmdstat_lpush"]["calls"] >= TASKS
         return figures
@@ -73,12 +75,14 @@ def main():
     airflow = parser.parse_args().airflow
     with contextlib.closing(Postgres(find_programs())) as server, tempfile.TemporaryDirectory() as scratch:
         server.start(durable=True)
-        makers = [lambda url: CeleryEngine(Path(scratch, "downwind"), server.new_database(), url, WORKERS)]
+        makers = {OURS: lambda url: CeleryEngine(Path(scratch, "downwind"), server.new_database(), url, WORKERS)}
         if airflow:
             home, program = Path(scratch, "airflow"), airflow.absolute()
-            makers.append(lambda url: CeleryAirflow(home, server.new_database(), url, program))
-        columns = list(map(measure_on_redis, makers))
-    report(columns)
+            makers[named(program, "apache-airflow")] = lambda url: CeleryAirflow(
+                home, server.new_database(), url, program
+            )
+        engines = {name: measure_on_redis(make) for name, make in makers.items()}
+    report("celery", engines)
 
 
 if __name__ == "__main__":

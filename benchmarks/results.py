@@ -55,6 +55,13 @@ def number(value):
     return f"{value:,.0f}" if value >= 19.95 else f"{value:.1f}"
 
 
+def named(program, package):
+    """A rival, with the version that its environment has."""
+    code = f"from importlib.metadata import version; print(version('{package}'))"
+    version = subprocess.check_output([program.with_name("python"), "-c", code], text=True).strip()
+    return f"{package.removeprefix('apache-').title()} {version}"
+
+
 def rows(engines):
     """Each measure that we took, with the figure of each engine that has one."""
     for key, measure in MEASURES.items():

@@ -53,7 +53,8 @@ def prefect(home, database_url, program, runner):
 
 def dagster(home, database_url, program):
     env = _environment(home) | {"DAGSTER_HOME": str(home)}
-    instance = {"storage": {"postgres": {"postgres_url": database_url}}, "telemetry": {"enabled": False}}
+    url = database_url.replace("postgresql:", "postgresql+psycopg2:")
+    instance = {"storage": {"postgres": {"postgres_url": url}}, "telemetry": {"enabled": False}}
     (home / "dagster.yaml").write_text(json.dumps(instance))
     _python(program, env, "-c", f"import dagster_jobs; dagster_jobs.main({SLOTS})")
     return _figures(home, isolated=True)
