@@ -124,7 +124,7 @@ def test_a_command_says_that_the_file_is_locked(tmp_path, monkeypatch, capsys):
     assert "The database failed: database is locked" in capsys.readouterr().err
 
 
-def test_a_machine_that_wakes_from_sleep_loses_no_task_and_makes_each_missed_run_once(new_engine, database_url):
+def test_a_machine_that_wakes_from_sleep_loses_no_task_and_makes_each_missed_run_once(new_engine):
     source = """
 from airflow.sdk import get_parsing_context
 if get_parsing_context().task_id == "loads":
@@ -139,7 +139,7 @@ for name, catchup in (("all", True), ("latest", False)):
 """
     libraries = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
     need(libraries, "libfaketime")
-    engine, patience = new_engine(database_url), 3
+    engine, patience = new_engine(), 3
     clock, today = engine.home / "clock", datetime(2030, 6, 10)
 
     def set_clock(moment):
