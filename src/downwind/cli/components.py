@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from downwind.cli import flags, logs, standalone
+from downwind.cli import flags, logs, parts
 from downwind.cli.family import Family
 from downwind.core.errors import Unusable
 from downwind.settings import Settings
@@ -70,7 +70,7 @@ def service(commands: Commands, name: str, run: flags.Run, about: str) -> argpar
 
 def scheduler(arguments: argparse.Namespace) -> None:
     with running(arguments) as settings, Family() as family:
-        family.start_sharing(partial(standalone.open_database, settings, to_schedule=True), {"scheduler": _schedule})
+        family.start_sharing(partial(parts.open_database, settings, to_schedule=True), {"scheduler": _schedule})
         if not arguments.no_worker:
             family.start("worker", lambda: _work_when_free(settings))
         family.keep_alive()
@@ -89,9 +89,9 @@ def api_server(arguments: argparse.Namespace) -> None:
     for name, value in (("AIRFLOW__API__HOST", arguments.host), ("AIRFLOW__API__PORT", arguments.port)):
         if value is not None:
             os.environ[name] = str(value)
-    with running(arguments) as settings, standalone.listen(settings) as listener, Family() as family:
-        serve = partial(standalone.serve_api, listener)
-        family.start_sharing(partial(standalone.open_database, settings), {"api": serve})
+    with running(arguments) as settings, parts.listen(settings) as listener, Family() as family:
+        serve = partial(parts.serve_api, listener)
+        family.start_sharing(partial(parts.open_database, settings), {"api": serve})
         family.keep_alive()
 
 
@@ -147,9 +147,9 @@ def _schedule(database: Database) -> None:
 
 
 def _work_when_free(settings: Settings) -> None:
-    with standalone.turn_to_work(settings):
+    with parts.turn_to_work(settings):
         log.info("Starting the worker.")
-        standalone.become_worker(settings)
+        parts.become_worker(settings)
 
 
 def _stop_worker(family: Family, settings: Settings) -> None:

@@ -13,7 +13,7 @@ from functools import partial
 from typing import NoReturn, Self, TypeVar
 
 from downwind.core.errors import Refused, Unusable
-from downwind.worker import output
+from downwind.worker import kinship, output
 from downwind.worker.signals import describe_exit
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,6 @@ T = TypeVar("T")
 
 _STOP = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 _HEEDED = _STOP | {signal.SIGCHLD, signal.SIGALRM}
-_SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
 _SETTLED_AFTER = 5.0
 _LONGEST_PAUSE, _LONGEST_PAUSE_AFTER_A_KILL = 10.0, 0.5
 
@@ -77,7 +76,7 @@ class Family:
             work(load())
 
         parent, (news, teller) = os.getpid(), os.pipe()
-        _prctl(_SET_CHILD_SUBREAPER, 1)
+        kinship.adopt_orphans()
         if (go_between := _fork()) == 0:
             os.close(news)
             self._go_between(load, works, parent, teller)
@@ -85,7 +84,7 @@ class Family:
         with open(news) as file:
             said = file.read()
         failed = os.waitpid(go_between, 0)[1]
-        _prctl(_SET_CHILD_SUBREAPER, 0)
+        kinship.adopt_orphans(False)
         if failed:
             raise Unusable(said or f"The {' and the '.join(works)} could not be started.")
         for (name, work), pid in zip(works.items(), said.split(), strict=True):
@@ -187,19 +186,12 @@ def _fork() -> int:
     return os.fork()
 
 
-def _prctl(option: int, value: int) -> None:
-    if sys.platform == "linux":
-        import ctypes
-
-        ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
-
-
 def die_with_parent() -> None:
     """At once, where a child would otherwise be asked to stop."""
-    _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    kinship.on_parents_death(signal.SIGKILL)
 
 
 def _stop_with(parent: int) -> None:
-    _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGTERM)
+    kinship.on_parents_death(signal.SIGTERM)
     if os.getppid() != parent:
         os._exit(0)

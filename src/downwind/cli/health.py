@@ -14,6 +14,7 @@ from downwind.cli import flags, home, output
 from downwind.core import reasons
 from downwind.core.errors import Invalid, Unusable
 from downwind.settings import Settings
+from downwind.settings.locks import is_locked
 from downwind.store import backends, dag_files, dags
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def check(arguments: Namespace) -> None:
         outage = why.outage(tx)
     if outage and not (arguments.job_type == "SchedulerJob" and outage == reasons.no_worker()):
         raise Unusable(f"No alive jobs found. {outage}")
-    if (arguments.local or arguments.hostname) and not home.is_locked(tx.settings.state_folder / "scheduler.id"):
+    if (arguments.local or arguments.hostname) and not is_locked(tx.settings.scheduler_lock):
         raise Unusable(f"No alive jobs found. No scheduler runs in {tx.settings.home}.")
     output.say("Found one alive job.")
 

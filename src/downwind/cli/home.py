@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import pwd
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from downwind.cli.main import importing
@@ -44,15 +42,6 @@ def check_has_database() -> None:
     """A script that lacks the server's settings must not go on with a new, empty database."""
     if not backends.may_exist(settings := Settings()):
         raise Unusable(f"{settings.home} has no database. Check DOWNWIND_HOME and DOWNWIND_DATABASE_URL.")
-
-
-def is_locked(path: Path) -> bool:
-    with suppress(FileNotFoundError), path.open() as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
 
 
 def user() -> str:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
-import fcntl
 import logging
 import time
 from secrets import token_hex
 
+from downwind.settings.locks import try_lock
 from downwind.store import leadership
 from downwind.store.database import Database
 from downwind.store.keys import kept_secret
@@ -20,7 +19,7 @@ _POLL = 0.25
 class Candidate:
     def __init__(self, database: Database) -> None:
         self._database = database
-        path = database.settings.state_folder / "scheduler.id"
+        path = database.settings.scheduler_lock
         self._home = kept_secret(path, lambda: token_hex(8))
         self._lock = path.open()
         self._name = f"{self._home}+{token_hex(4)}"
@@ -41,8 +40,7 @@ class Candidate:
     def _try(self) -> int | None:
         database = self._database
         # Whoever holds this lock goes by the home's name, and so knows that all who went by it before are dead.
-        with contextlib.suppress(BlockingIOError):
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if try_lock(self._lock):
             self._name = self._home
         with database.read() as tx:
             lease = leadership.get(tx)

@@ -336,6 +336,23 @@ class Settings:
         return self.home / ".downwind"
 
     @property
+    def standalone_lock(self) -> Path:
+        return self.state_folder / "standalone.lock"
+
+    @property
+    def scheduler_lock(self) -> Path:
+        """It holds the name that this home's scheduler goes by."""
+        return self.state_folder / "scheduler.id"
+
+    @property
+    def worker_lock(self) -> Path:
+        return self.state_folder / "worker.lock"
+
+    @property
+    def worker_ledger(self) -> Path:
+        return self.state_folder / "worker.ledger"
+
+    @property
     def restored_logs(self) -> Path:
         """Where logs that were fetched from the archive stay for a while."""
         return self.logs_folder / ".restored"

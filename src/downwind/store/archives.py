@@ -111,7 +111,7 @@ def overwrite(target: Transaction, source: Transaction) -> None:
     xcoms.discard(target, transfer.spilled(target) - transfer.spilled(source))
     transfer.replace(target, source)
     # With it, the next worker would pass for the one that these rows name, and vouch that their tasks never began.
-    (target.settings.state_folder / "worker.ledger").unlink(missing_ok=True)
+    target.settings.worker_ledger.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from downwind.core.messages import Reply
 from downwind.core.records import Error
 from downwind.sdk.config import settings
 from downwind.sdk.masking import Masker, secrets_of
+from downwind.worker import kinship
 from downwind.worker.logs import MaskedLines
 from downwind.worker.loop import Loop
 from downwind.worker.protocol import DAGS_FOLDER, Born, ChildExited, Fork, Mask, Notice
@@ -23,7 +24,6 @@ from downwind.worker.tags import Tags
 _SWEEP_DELAY = 0.25
 _KEPT_OUTPUT = 1 << 16
 _LARGEST_PIPE = 1 << 20
-_PR_SET_CHILD_SUBREAPER = 36
 
 
 class Owner:
@@ -209,7 +209,7 @@ class Processes:
         self.by_pid: dict[int, Process] = {}
         self._sweep = loop.timer(tags.kill_all_but, self.living)
         self._agents_file_limit = _raise_file_limit()
-        _adopt_orphans()
+        kinship.adopt_orphans()  # So that we learn how a task ended even when the parent that forked it is gone.
         loop.on_signal(signal.SIGCHLD, self._reap)
 
     def spawn(self, owner: Owner, sudo: str | None = None) -> Process:
@@ -275,11 +275,3 @@ def _raise_file_limit() -> int:
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard if hard > 0 else max(soft, 10240), hard))
     return soft
-
-
-def _adopt_orphans() -> None:
-    """So that we learn how a task ended even when the parent that forked it is gone."""
-    if sys.platform == "linux":
-        import ctypes
-
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)

@@ -6,7 +6,6 @@ through fork, exec and setsid, and lets the same user read it. Elsewhere there a
 
 from __future__ import annotations
 
-import fcntl
 import os
 import resource
 import signal
@@ -16,6 +15,8 @@ from collections.abc import Container
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+
+from downwind.settings.locks import try_lock
 
 _RLIMIT_LOCKS = 10
 _SERIAL_BITS = 36
@@ -50,14 +51,11 @@ class Tags:
         self._tags = count(self._prefix << _SERIAL_BITS)
 
     def _wait_for_lock(self, lock_file: Path, deadline: float) -> None:
-        while True:
-            with suppress(BlockingIOError):
-                return fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        while not try_lock(self._lock):
             if time.monotonic() >= deadline:
-                break
+                os.close(self._lock)
+                raise WorkerRunning(f"Another worker holds {lock_file}. Stop it first, or use another home.")
             time.sleep(0.02)
-        os.close(self._lock)
-        raise WorkerRunning(f"Another worker holds {lock_file}. Stop it first, or use another home.")
 
     def new(self) -> int:
         return next(self._tags)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from downwind.cli import flags, home, output
 from downwind.core.errors import Conflict, Invalid, Unusable
 from downwind.settings import Settings
+from downwind.settings.locks import is_locked
 from downwind.store import backends, dags, leadership, tables, transfer
 from downwind.store.database import Database, Transaction
 from downwind.store.keys import fernet_file
@@ -142,15 +143,15 @@ def _replacing(database: Database, replacement: str, is_confirmed: bool) -> Iter
 
 def _check_stopped(database: Database) -> None:
     settings = database.settings
-    if any(home.is_locked(settings.state_folder / name) for name in ("standalone.lock", "scheduler.id", "worker.lock")):
+    if any(map(is_locked, (settings.standalone_lock, settings.scheduler_lock, settings.worker_lock))):
         raise Conflict(f"Downwind is running in {settings.home}. Stop it first.")
     with database.read() as tx:
         _check_lease(tx)
 
 
 def _check_lease(tx: Transaction) -> None:
-    lease, own = leadership.get(tx), tx.settings.state_folder / "scheduler.id"
-    is_dead = own.exists() and own.read_text().strip() == lease.holder and not home.is_locked(own)
+    lease, own = leadership.get(tx), tx.settings.scheduler_lock
+    is_dead = own.exists() and own.read_text().strip() == lease.holder and not is_locked(own)
     if lease.is_held(tx.now) and not is_dead:
         raise Conflict(
             f"A scheduler is running on {tx.database.backend.name}, or did so in the last "
