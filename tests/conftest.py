@@ -1,5 +1,6 @@
 import os
 import signal
+from collections import Counter
 
 import pytest
 
@@ -14,6 +15,12 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # Your shell may name a real home, database or Connection, and tests empty the ones that they find.
 for name in os.environ.keys() - clean_environment():
     del os.environ[name]
+
+
+def pytest_terminal_summary(terminalreporter):
+    """One line for each reason. pytest's own summary has one for each test."""
+    for reason, count in Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", ())).items():
+        terminalreporter.line(f"{count:4} {reason}")
 
 
 @pytest.fixture(scope="session")

@@ -72,7 +72,8 @@ def new_site(tmp_path, monkeypatch):
         return Site(made[0])
 
     yield make
-    made[0].close()
+    for site in made:
+        site.close()
 
 
 def test_a_ticket_wins_one_claim_and_a_token_lasts_as_long_as_its_launch(new_site):
