@@ -11,7 +11,6 @@ import psutil
 import pytest
 
 from downwind.cli.main import main
-from downwind.store import backends
 from tests.support.dags import HEAD, noted
 from tests.support.engine import DOWNWIND
 from tests.support.needs import AS_ROOT, need, works
@@ -116,7 +115,7 @@ def test_work_waits_while_another_program_locks_the_sqlite_file(new_engine):
 def test_a_command_says_that_the_file_is_locked(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("DOWNWIND_HOME", str(tmp_path))
     monkeypatch.delenv("DOWNWIND_DATABASE_URL", raising=False)
-    monkeypatch.setattr(backends, "_BUSY_TIMEOUT", 0)
+    monkeypatch.setattr("downwind.store.backends.sqlite._BUSY_TIMEOUT", 0)
     assert main(["db", "migrate"]) == 0
     with contextlib.closing(sqlite3.connect(tmp_path / ".downwind" / "downwind.db", isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")
