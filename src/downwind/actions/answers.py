@@ -139,7 +139,7 @@ def _trigger(tx: Transaction, ask: asks.TriggerRun) -> RunRecord:
         conf=ask.conf,
         note=ask.note,
     )
-    spec = dags.graph(tx, lookup.runnable_dag(tx, ask.dag_id).version_id).spec
+    spec = lookup.runnable_graph(tx, ask.dag_id).spec
     existing = occupant(tx, manual_run(spec, wanted, tx.now)) if ask.reset else None
     if existing is None:
         return trigger(tx, wanted)

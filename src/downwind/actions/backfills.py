@@ -46,7 +46,7 @@ def create(
     with database.write() as tx:
         if open_ones := backfills.every(tx, backfill.dag_id, open_only=True):
             raise Conflict(f"The backfill {open_ones[0].id} of this DAG is not done. Wait for it, or cancel it.")
-        graph = dags.graph(tx, lookup.runnable_dag(tx, backfill.dag_id).version_id)
+        graph = lookup.runnable_graph(tx, backfill.dag_id)
         steps = _steps(tx, backfill, plans)
         backfill.from_date, backfill.to_date = _range(graph, backfill)
         backfills.save(tx, backfill)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from downwind.actions.needed_runs import Needs
-from downwind.core.names import log_path
+from downwind.core.names import run_log_folder
 from downwind.core.records import RunRecord
 from downwind.store import cleaning, runs, xcoms
 from downwind.store.cleaning import Aging, Scope
@@ -117,7 +117,7 @@ class Cleaning:
     def _remove_run(self, tx: Transaction, run: int) -> None:
         if not self._keeps_logs:
             record = _run(tx, run)
-            folder = tx.settings.logs_folder / log_path(record.dag_id, record.run_id, "", -1, 0).parents[1]
+            folder = tx.settings.logs_folder / run_log_folder(record.dag_id, record.run_id)
             tx.after_commit.append(partial(_remove_logs, folder))
         runs.remove(tx, run)
 

@@ -214,7 +214,7 @@ def _ending(tx: Transaction, record: RunRecord, instance: Instance) -> Reason:
 
 
 def _logs(record: RunRecord, instance: Instance, *more: str) -> str:
-    index = ("--map-index", str(instance.map_index)) if instance.map_index >= 0 else ()
+    index = reasons.index_option(instance)
     return command("tasks", "logs", record.dag_id, instance.task_id, record.run_id, *index, *more)
 
 

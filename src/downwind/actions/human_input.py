@@ -88,7 +88,7 @@ def explained(tx: Transaction, run: RunRecord, instance: Instance, reason: Reaso
     if request is None:
         return reason
     question, people = request.question, [person.id for person in request.question.assigned_users]
-    index = ("--map-index", str(instance.map_index)) if instance.map_index >= 0 else ()
+    index = reasons.index_option(instance)
     command = reasons.command("inbox", "answer", run.dag_id, run.run_id, instance.task_id, "OPTION", *index)
     text = f"{reason.text} It asks {question.subject!r}, with the options {reasons.listed(question.options)}."
     text += f" It is assigned to {reasons.listed(people)}." * bool(people)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from downwind.core.errors import Invalid, NotFound
+from downwind.core.graph import Graph
+from downwind.core.reasons import suggestion
 from downwind.core.records import RunRecord
 from downwind.store import dags, runs
 from downwind.store.dags import DagRecord
@@ -12,10 +14,8 @@ from downwind.store.database import Transaction
 def dag(tx: Transaction, dag_id: str) -> DagRecord:
     if found := dags.get(tx, dag_id):
         return found
-    from difflib import get_close_matches
-
-    near = get_close_matches(dag_id, [known.dag_id for known in dags.every(tx)], n=1)
-    raise NotFound(f"There is no DAG {dag_id!r}." + (f" Did you mean {near[0]!r}?" if near else ""))
+    hint = suggestion(dag_id, (known.dag_id for known in dags.every(tx)))
+    raise NotFound(f"There is no DAG {dag_id!r}.{hint}")
 
 
 def runnable_dag(tx: Transaction, dag_id: str) -> DagRecord:
@@ -25,6 +25,15 @@ def runnable_dag(tx: Transaction, dag_id: str) -> DagRecord:
     if found.is_stale:
         raise Invalid(f"The DAG {dag_id!r} cannot run, as {found.path} fails to load. See its import error.")
     return found
+
+
+def graph(tx: Transaction, dag_id: str) -> Graph:
+    """Of its latest version."""
+    return dags.graph(tx, dag(tx, dag_id).version_id)
+
+
+def runnable_graph(tx: Transaction, dag_id: str) -> Graph:
+    return dags.graph(tx, runnable_dag(tx, dag_id).version_id)
 
 
 def run(tx: Transaction, dag_id: str, run_id: str) -> RunRecord:

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from functools import cache, cached_property
 
 from downwind.actions import lookup
+from downwind.core.limits import LARGEST_COUNT
 from downwind.core.records import RunRecord
-from downwind.core.run import LARGEST
 from downwind.core.schedules import Bounds, Custom, Once
 from downwind.core.spec import DagSpec
 from downwind.core.states import RunState, RunType
@@ -58,7 +58,7 @@ class Needs:
         dag = lookup.dag(self._tx, dag_id)
         spec = dags.graph(self._tx, dag.version_id).spec
         counted = spec.max_consecutive_failed_runs
-        return dag, spec, cleaning.latest_runs(self._tx, dag_id, counted if 0 < counted < LARGEST else 1)
+        return dag, spec, cleaning.latest_runs(self._tx, dag_id, counted if 0 < counted < LARGEST_COUNT else 1)
 
     @cached_property
     def _open_backfills(self) -> set[int]:

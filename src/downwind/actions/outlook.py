@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from downwind.actions.dags import closure, hold
 from downwind.core import reasons
 from downwind.core.asks import FindRuns
-from downwind.core.assets import AssetRef, awaited
+from downwind.core.assets import awaited, link_name
 from downwind.core.graph import Graph
 from downwind.core.partitions.keys import ByAssets
 from downwind.core.reasons import Reason, command, lasting, moment
@@ -83,7 +83,7 @@ def _by_assets(tx: Transaction, graph: Graph) -> Iterator[Reason]:
     if spec.asset_condition is None:
         return
     lacking = awaited(spec.asset_condition, assets.owed_samples(tx, spec.dag_id))
-    names = {str(link.name or link.uri) if isinstance(link, AssetRef) else link.name for link in lacking}
+    names = set(map(link_name, lacking))
     if not spec.allows(RunType.ASSET_TRIGGERED):
         yield lasting(_TITLE, "Its allowed_run_types leave out runs that assets trigger.", "Add them there.")
     elif isinstance(spec.partitioning, ByAssets):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from downwind.core.assets import AssetLink, Condition, concerns, links
+from downwind.core.assets import Condition, concerns, link_name, links
 from downwind.core.partitions import routing
 from downwind.core.partitions.keys import ByAssets
 from downwind.core.partitions.recipes import made
@@ -29,13 +29,9 @@ def for_dag(tx: Transaction, dag_id: str, condition: Condition, partitioning: By
         text = f"The key {unmapped[0].partition_key!r} of {unmapped[0].asset.name!r} has yet to be mapped."
         yield Reason(_TITLE, text, "A worker runs a mapper of your own. If this lasts, see the scheduler's log.")
     elif not waiting:
-        yield Reason(_TITLE, f"It waits for a partition of {listed({_name(link) for link in links(condition)})}.")
+        yield Reason(_TITLE, f"It waits for a partition of {listed({link_name(link) for link in links(condition)})}.")
     for fault in audit.ENTRIES.page(tx, Wanted({"dag_id": dag_id, "included_events": _FAULTS}, ["-id"], 1)).rows:
         yield Reason(_TITLE, f"It last passed over an event at {fault.at:%Y-%m-%d %H:%M} UTC. {fault.extra}")
-
-
-def _name(link: AssetLink) -> str:
-    return str(link.name or getattr(link, "uri", ""))
 
 
 def _of_partition(key: str, arrivals: Sequence[routing.Arrival], condition: Condition, by: ByAssets) -> Reason:
@@ -43,15 +39,17 @@ def _of_partition(key: str, arrivals: Sequence[routing.Arrival], condition: Cond
     for link in routing.lacking(condition, arrivals):
         event, target = next((one for one in arrivals if concerns(link, one.event)), (None, None))
         if event is None or target is None:
-            lacks.append(f"the asset {_name(link)!r}")
+            lacks.append(f"the asset {link_name(link)!r}")
             continue
         if target.needed > (target.window or 0):
-            text = f"The partition {key!r} needs {target.needed} keys of {_name(link)!r}, out of only {target.window}."
+            text = (
+                f"The partition {key!r} needs {target.needed} keys of {link_name(link)!r}, out of only {target.window}."
+            )
             return lasting(_TITLE, text, "Lower its MinimumCount.")
         have, recipe = routing.counted_keys(arrivals)[event.asset_id], by.recipe_for(event.asset)
         missing = (
             set() if recipe.needs_worker or recipe.kind != "RollupMapper" else made(recipe).to_upstream(key) - have
         )
         which = f" (missing: {listed(missing, 3)})" if missing else ""
-        lacks.append(f"{target.needed - len(have)} more of the {target.window} keys of {_name(link)!r}{which}")
+        lacks.append(f"{target.needed - len(have)} more of the {target.window} keys of {link_name(link)!r}{which}")
     return Reason(_TITLE, f"The partition {key!r} waits for {' and '.join(lacks) or 'its next event'}.")

@@ -10,7 +10,7 @@ from downwind.core.errors import Invalid
 from downwind.core.journal import Journal
 from downwind.core.partitions.keys import bound
 from downwind.core.records import RunRecord
-from downwind.store import dags, partitions, runs
+from downwind.store import partitions, runs
 from downwind.store.database import Transaction
 
 
@@ -31,7 +31,7 @@ class Choice(NamedTuple):
 
 def chosen(tx: Transaction, dag_id: str, choice: Choice) -> list[RunRecord]:
     choice.check()
-    partitioning = dags.graph(tx, lookup.dag(tx, dag_id).version_id).spec.partitioning
+    partitioning = lookup.graph(tx, dag_id).spec.partitioning
     if choice.run_id is not None:
         return list(filter(None, [runs.named(tx, dag_id, choice.run_id)]))
     start, end = (moment and bound(partitioning, moment) for moment in (choice.start, choice.end))

@@ -151,7 +151,7 @@ def load_latest(tx: Transaction, record: RunRecord, journal: Journal, *, repin: 
 
 def should_repin(tx: Transaction, dag_id: str, asked: bool | None, *, otherwise: bool) -> bool:
     """Whether a run that is run again moves to the latest commit. The user decides, else the DAG, else the setting."""
-    spec = dags.graph(tx, lookup.dag(tx, dag_id).version_id).spec
+    spec = lookup.graph(tx, dag_id).spec
     choices = (asked, spec.rerun_with_latest_version, tx.settings.rerun_with_latest_version)
     return next((choice for choice in choices if choice is not None), otherwise)
 

@@ -39,7 +39,7 @@ def chosen(tx: Transaction, record: RunRecord, task_id: str, map_index: int | No
     found = instances.of_run(tx, record.id, task_ids=[task_id])
     if not found:
         hint = reasons.suggestion(task_id, {instance.task_id for instance in instances.of_run(tx, record.id)})
-        if task_id in dags.graph(tx, lookup.dag(tx, record.dag_id).version_id).tasks:
+        if task_id in lookup.graph(tx, record.dag_id).tasks:
             hint = " The task is newer than the run, outside its own dates, or left out of its backfill."
         raise NotFound(f"The run {record.run_id!r} has no task {task_id!r}.{hint}")
     if matching := [instance for instance in found if map_index in (None, instance.map_index)]:
@@ -72,4 +72,4 @@ def outage(tx: Transaction) -> Reason | None:
     lease = leadership.get(tx)
     if not lease.is_held(tx.now):
         return reasons.no_scheduler()
-    return reasons.no_worker() if lease.worker_seen_at != lease.renewed_at else None
+    return None if lease.had_worker else reasons.no_worker()

@@ -11,12 +11,12 @@ import msgspec
 from msgspec import UNSET, Meta, Struct
 
 from downwind.core.errors import Invalid
-from downwind.core.limits import DEEPEST_CONF, is_deeper
+from downwind.core.limits import DEEPEST_CONF, LARGEST_COUNT, is_deeper
 from downwind.store.listings.filters import MOST_VALUES, NO_NUL, Int, Text
 
 __all__ = ["Body", "Count", "Int", "Malformed", "Mask", "Name", "Note", "Text", "Texts", "Unsupported", "When"]
 
-Count = Annotated[int, Meta(ge=0, le=2**31 - 1)]
+Count = Annotated[int, Meta(ge=0, le=LARGEST_COUNT)]
 Note = Annotated[str, Meta(pattern=NO_NUL, max_length=1000)]
 Name = Annotated[str, Meta(pattern=NO_NUL, min_length=1, max_length=250)]
 Texts = Annotated[list[Text], Meta(max_length=MOST_VALUES)]

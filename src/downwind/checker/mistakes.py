@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 
 from downwind.checker.findings import Finding
-from downwind.checker.syntax import Function, Module, word
+from downwind.checker.syntax import Function, Module
+from downwind.compat.clues import last_name
 
 _LOOK_UPS = re.compile(
     r"(airflow|downwind)\..*\b(Variable\.(get|setdefault)|Connection\.get\w*|\w+Hook\.get_connection)"
@@ -30,7 +31,7 @@ def findings(module: Module) -> Iterator[Finding]:
         elif isinstance(node, ast.Call) and _NETWORK.fullmatch(module.dotted(node.func)):
             yield reaches_outside(node.lineno)
     for value in _start_dates(module):
-        if any(isinstance(part, ast.Call) and word(part) in _CLOCK for part in module.made_of(value)):
+        if any(isinstance(part, ast.Call) and last_name(part) in _CLOCK for part in module.made_of(value)):
             yield Finding(
                 "moving-start-date",
                 "warning",
@@ -75,10 +76,10 @@ def _start_dates(module: Module) -> Iterator[ast.expr]:
         id(node.value)
         for node in module.nodes
         if (isinstance(node, ast.keyword) and node.arg == "default_args")
-        or (isinstance(node, ast.Assign) and word(node.targets[0]).lower().endswith("args"))
+        or (isinstance(node, ast.Assign) and last_name(node.targets[0]).lower().endswith("args"))
     }
     for node in module.nodes:
-        if isinstance(node, ast.Call) and (_TAKES_DATES.fullmatch(word(node)) or id(node) in named):
+        if isinstance(node, ast.Call) and (_TAKES_DATES.fullmatch(last_name(node)) or id(node) in named):
             yield from (keyword.value for keyword in node.keywords if keyword.arg == "start_date")
         elif isinstance(node, ast.Dict):
             items = {
@@ -94,17 +95,17 @@ def _shell_commands(module: Module) -> Iterator[ast.expr]:
     for node in module.nodes:
         if isinstance(node, ast.Call):
             keywords = {keyword.arg: keyword.value for keyword in node.keywords}
-            if command := keywords.get("bash_command") or ("SSH" in word(node) and keywords.get("command")):
+            if command := keywords.get("bash_command") or ("SSH" in last_name(node) and keywords.get("command")):
                 yield command
             elif _SHELLS.fullmatch(module.dotted(node.func)) or getattr(keywords.get("shell"), "value", None) is True:
                 yield from node.args[:1]
-        elif isinstance(node, Function) and "bash" in map(word, node.decorator_list):
+        elif isinstance(node, Function) and "bash" in map(last_name, node.decorator_list):
             yield from (part.value for part in ast.walk(node) if isinstance(part, ast.Return) and part.value)
 
 
 def _holds_conf(module: Module, command: ast.expr) -> bool:
     parts = list(module.made_of(command))
-    if any(isinstance(part, ast.Call) and word(part) == "quote" for part in parts):
+    if any(isinstance(part, ast.Call) and last_name(part) == "quote" for part in parts):
         return False
     texts = (part.value for part in parts if isinstance(part, ast.Constant) and isinstance(part.value, str))
     in_code = (part for part in parts if isinstance(part, ast.Attribute) and part.attr == "conf")

@@ -8,9 +8,10 @@ from functools import cache
 from importlib import import_module
 
 from downwind.checker.findings import Finding, Rule
-from downwind.checker.syntax import Module, imported_names, word
+from downwind.checker.syntax import Module, imported_names
 from downwind.compat import finder, refusals, tables
 from downwind.compat.adapters import database
+from downwind.compat.clues import last_name
 
 _HARMLESS = ("NEW_SESSION", "Session", "create_session", "provide_session", "ID_LEN")
 """Much code takes a session that it never queries."""
@@ -80,9 +81,9 @@ def _database_access(module: Module) -> Iterator[Finding]:
 
 def _refusal_of_call(module: Module, call: ast.Call) -> database.NoDatabase | None:
     match call.func:
-        case ast.Attribute(owner, method) if method in _QUERIES and word(owner).lower().endswith("session"):
+        case ast.Attribute(owner, method) if method in _QUERIES and last_name(owner).lower().endswith("session"):
             is_http = method in ("get", "delete") and not (call.args and module.dotted(call.args[0]))
-            return None if is_http else database.NoDatabase(f"`{word(owner)}.{method}`")
+            return None if is_http else database.NoDatabase(f"`{last_name(owner)}.{method}`")
     row = _look_up(module.dotted(call.func))
     if not (isinstance(row, str) and row.startswith(f"{database.__name__}:")) or row.endswith(_HARMLESS):
         return None

@@ -8,6 +8,8 @@ import warnings
 from collections.abc import Iterator
 from functools import cached_property
 
+from downwind.compat.clues import last_name
+
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 _PORTABILITY_TEST = re.compile(r"TYPE_CHECKING|version|AIRFLOW_V|hasattr|find_spec", re.IGNORECASE)
@@ -54,7 +56,9 @@ class Module:
         found: list[ast.AST] = [self.tree]
         for node in found:
             found += _run_with(node)
-            is_builder = isinstance(node, Function) and any(word(each) in _BUILDERS for each in node.decorator_list)
+            is_builder = isinstance(node, Function) and any(
+                last_name(each) in _BUILDERS for each in node.decorator_list
+            )
             name = getattr(node, "name", "") if is_builder else getattr(getattr(node, "func", None), "id", "")
             if function := functions.pop(name, None):
                 found += function.body
@@ -70,19 +74,11 @@ class Module:
                     found += [*node.orelse, *node.finalbody] if _imports(node.body) else ast.iter_child_nodes(node)
                 case ast.If(test) | ast.IfExp(test) if _PORTABILITY_TEST.search(ast.unparse(test)):
                     pass
-                case ast.With(items) if _imports(node.body) and word(items[0].context_expr) == "suppress":
+                case ast.With(items) if _imports(node.body) and last_name(items[0].context_expr) == "suppress":
                     pass
                 case _:
                     found += ast.iter_child_nodes(node)
         return found
-
-
-def word(node: ast.AST) -> str:
-    """The last name of what is named or called."""
-    match node.func if isinstance(node, ast.Call) else node:
-        case ast.Name(name) | ast.Attribute(attr=name):
-            return name
-    return ""
 
 
 def imported_names(node: ast.AST) -> list[str]:
@@ -103,7 +99,7 @@ def _bindings(node: ast.AST) -> Iterator[tuple[str, str]]:
 
 
 def _is_task(function: Function) -> bool:
-    names = (word(part) for decorator in function.decorator_list for part in ast.walk(decorator))
+    names = (last_name(part) for decorator in function.decorator_list for part in ast.walk(decorator))
     return not _TASK_MAKERS.isdisjoint(names)
 
 
@@ -123,5 +119,5 @@ def _imports(body: list[ast.stmt]) -> bool:
 
 
 def _takes_missing_names(handler: ast.ExceptHandler) -> bool:
-    caught = {word(part) for part in ast.walk(handler.type)} if handler.type else {"Exception"}
+    caught = {last_name(part) for part in ast.walk(handler.type)} if handler.type else {"Exception"}
     return not caught.isdisjoint(("ImportError", "ModuleNotFoundError", "AttributeError", "Exception"))

@@ -12,7 +12,7 @@ from downwind.actions import lookup
 from downwind.cli import flags, home, output, progress, survey
 from downwind.core.errors import Invalid, NotFound
 from downwind.core.states import RunState
-from downwind.store import backfills, dags, partitions, runs
+from downwind.store import backfills, partitions, runs
 from downwind.store.backfills import BackfillRecord
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ def _described(arguments: Namespace) -> BackfillRecord:
     if not (start or end):
         raise Invalid("A backfill needs a range of dates. See --help.")
     with home.reading() as tx:
-        graph = dags.graph(tx, lookup.runnable_dag(tx, arguments.dag_id).version_id)
+        graph = lookup.runnable_graph(tx, arguments.dag_id)
     backfill = BackfillRecord(
         dag_id=arguments.dag_id,
         from_date=start or end,

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from downwind.core.records import PoolRecord
 
 _EXAMPLE = '{"slots": 5, "description": "", "include_deferred": false}'
-_MOST_SLOTS = 2**31 - 1
 
 
 def register(commands: Commands) -> None:
@@ -104,6 +103,7 @@ def _to_entry(pool: PoolRecord) -> dict[str, object]:
 def _from_entry(name: str, entry: Any) -> PoolRecord:
     import msgspec
 
+    from downwind.core.limits import LARGEST_COUNT
     from downwind.core.records import PoolRecord
 
     try:
@@ -114,6 +114,6 @@ def _from_entry(name: str, entry: Any) -> PoolRecord:
     except msgspec.DecodeError as error:
         raise Invalid(f"{error}. Write each pool as {_EXAMPLE}.") from None
     transfers.check_text("A pool's name or description", pool.name, pool.description)
-    if pool.slots > _MOST_SLOTS:
-        raise Invalid(f"A pool may have up to {_MOST_SLOTS} slots. -1 is no limit.")
+    if pool.slots > LARGEST_COUNT:
+        raise Invalid(f"A pool may have up to {LARGEST_COUNT} slots. -1 is no limit.")
     return pool

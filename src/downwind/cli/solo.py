@@ -31,7 +31,7 @@ from downwind.sdk.failures import error_of
 from downwind.sdk.masking import masker
 from downwind.sdk.task_instance import TaskInstance
 from downwind.sdk.timezone import convert_to_utc
-from downwind.store import backends, dags, runs, xcoms
+from downwind.store import backends, runs, xcoms
 from downwind.store.database import Transaction
 
 
@@ -115,7 +115,7 @@ class Solo:
             return actions.trigger(tx, actions.Trigger(dag_id=dag_id, triggered_by="test", logical_date=self._when))
         record = replace(self._when, state=RunState.QUEUED, triggered_by="test", start_date=None, end_date=None)
         record.backfill_id = record.only_tasks = None
-        runs.save(tx, actions.create(tx, dags.graph(tx, lookup.dag(tx, dag_id).version_id), record, Journal()).journal)
+        runs.save(tx, actions.create(tx, lookup.graph(tx, dag_id), record, Journal()).journal)
         return record
 
     def _alone(self, spec: DagSpec) -> DagSpec:

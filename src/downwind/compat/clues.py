@@ -74,7 +74,7 @@ def _sure(body: list[ast.stmt], *, into_functions: bool) -> Iterator[ast.stmt]:
     """The statements that no `if`, `try` or `suppress` guards."""
     for node in body:
         match node:
-            case ast.With(items) if any(_callee(item.context_expr) == "suppress" for item in items):
+            case ast.With(items) if any(last_name(item.context_expr) == "suppress" for item in items):
                 continue
             case ast.If() | ast.Try() | ast.TryStar() | ast.Match():
                 continue
@@ -99,8 +99,8 @@ def _import_clues(name: str, line: int) -> Iterator[Clue]:
             yield Clue(STRONG, generation, f"imports {name}", line)
 
 
-def _callee(node: ast.expr) -> str:
-    """The last name of what is called, or of a decorator."""
+def last_name(node: ast.AST) -> str:
+    """Of what is named or called."""
     match node.func if isinstance(node, ast.Call) else node:
         case ast.Name(name) | ast.Attribute(attr=name):
             return name
@@ -116,7 +116,7 @@ class _Expressions:
 
     def clues(self) -> Iterator[Clue]:
         for node in self._nodes:
-            if isinstance(node, ast.Call) and _callee(node) in ("DAG", "dag"):
+            if isinstance(node, ast.Call) and last_name(node) in ("DAG", "dag"):
                 for name in (keyword.arg for keyword in node.keywords if keyword.arg in _DAG_KEYWORDS):
                     yield Clue(DECISIVE, _DAG_KEYWORDS[name], f"passes {name}= to a DAG", node.lineno)
             for key in self._keys_needed_by(node):
@@ -126,7 +126,7 @@ class _Expressions:
     def _keys_needed_by(self, node: ast.expr) -> list[str]:
         match node:
             case ast.Subscript(owner, ast.Constant(str(key))):
-                return [key] if _callee(owner) in (*_CONTEXT_NAMES, "get_current_context") else []
+                return [key] if last_name(owner) in (*_CONTEXT_NAMES, "get_current_context") else []
             case ast.Constant(str(text)) if not self._supplied & {"user_defined_macros", "jinja2"}:
                 tags = [] if _JINJA_MAY_DEFINE.search(text) else _JINJA_TAG.findall(text)
                 return [name for tag in tags for name in _JINJA_VARIABLE.findall(tag)]
@@ -139,9 +139,9 @@ class _Expressions:
         """The function that this call makes a task of, if it passes that function no arguments."""
         keywords = {keyword.arg: keyword.value for keyword in call.keywords}
         if "python_callable" in keywords and not keywords.keys() & {"op_args", "op_kwargs", None}:
-            return self._functions.get(_callee(keywords["python_callable"]))
-        function = self._functions.get(_callee(call))
-        if function and not call.args and not keywords and "task" in map(_callee, function.decorator_list):
+            return self._functions.get(last_name(keywords["python_callable"]))
+        function = self._functions.get(last_name(call))
+        if function and not call.args and not keywords and "task" in map(last_name, function.decorator_list):
             return function
         return None
 

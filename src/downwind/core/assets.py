@@ -81,6 +81,11 @@ def links(condition: Condition) -> Iterator[AssetLink]:
         yield condition
 
 
+def link_name(link: AssetLink) -> str:
+    """A reference may have only a URI."""
+    return link.name or getattr(link, "uri", None) or ""
+
+
 def concerns(link: AssetLink, event: AssetEvent) -> bool:
     if isinstance(link, AliasSpec):
         return link.name in event.aliases

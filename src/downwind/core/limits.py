@@ -17,6 +17,9 @@ DEEPEST_MESSAGE = 250
 LARGEST_MESSAGE = 64 << 20
 LONGEST_LOG_LINE = 1 << 20
 
+LARGEST_COUNT = 2**31 - 1
+"""That a column holds. People write `sys.maxsize` for "no end of retries"."""
+
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _ALL_BUT_MARKS = bytes(set(range(256)) - set(b'"[]{}'))
 

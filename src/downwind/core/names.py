@@ -46,10 +46,18 @@ def might_hold_dags(source: bytes) -> bool:
 @lru_cache(maxsize=64)  # A launch asks more than once.
 def log_path(dag_id: str, run_id: str, task_id: str, map_index: int, try_number: int) -> PurePosixPath:
     """Where a try's log is, under the logs folder. No id can lead out of it."""
-    parts = [_folder("dag_id", dag_id), _folder("run_id", run_id), _folder("task_id", task_id)]
+    parts = [*_of_run(dag_id, run_id), _folder("task_id", task_id)]
     if map_index >= 0:
         parts.append(f"map_index={map_index}")
     return PurePosixPath(*parts, f"attempt={try_number}.log")
+
+
+def run_log_folder(dag_id: str, run_id: str) -> PurePosixPath:
+    return PurePosixPath(*_of_run(dag_id, run_id))
+
+
+def _of_run(dag_id: str, run_id: str) -> tuple[str, str]:
+    return _folder("dag_id", dag_id), _folder("run_id", run_id)
 
 
 def _folder(label: str, value: str) -> str:

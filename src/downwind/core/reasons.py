@@ -57,6 +57,11 @@ def command(*words: str) -> str:
     return f"`{shlex.join(['downwind', *words])}`"
 
 
+def index_option(instance: Instance) -> tuple[str, ...]:
+    """For a `command` about it."""
+    return ("--map-index", str(instance.map_index)) if instance.map_index >= 0 else ()
+
+
 def upstream(rule: str, pending: Collection[str]) -> Reason:
     text = f"Its trigger rule {rule} waits for {listed(pending)}."
     return Reason("Trigger Rule", text, blockers=tuple(sorted(pending)))

@@ -8,12 +8,10 @@ from datetime import datetime
 
 from downwind.core.graph import Graph
 from downwind.core.journal import Journal, Key, Transition
+from downwind.core.limits import LARGEST_COUNT
 from downwind.core.records import Instance, RunRecord
 from downwind.core.spec import Placement
 from downwind.core.states import FINISHED, MOVES, IllegalMove, RunState, TaskState
-
-LARGEST = 2**31 - 1
-"""The largest count that is stored. People write `sys.maxsize` for "no end of retries"."""
 
 Tally = Counter[TaskState]
 """Instances by how they ended. All that have not ended count as `NONE`."""
@@ -116,7 +114,7 @@ class Run:
         """Give an instance that has yet to run the settings of its task, and a full set of retries."""
         task = self.graph.tasks[instance.task_id]
         instance.version_id, instance.operator = self.graph.version_id, task.operator
-        instance.max_tries = min(instance.try_number + task.retries, LARGEST)
+        instance.max_tries = min(instance.try_number + task.retries, LARGEST_COUNT)
         self.place(instance)
 
     def place(self, instance: Instance) -> None:
@@ -124,9 +122,13 @@ class Run:
         task = self.graph.tasks[instance.task_id]
         placements = (Placement(task.pool, task.pool_slots, task.queue, None), *task.retry_placements)
         place = placements[min(instance.try_number, len(placements) - 1)]
-        instance.pool, instance.pool_slots, instance.queue = place.pool, min(place.pool_slots, LARGEST), place.queue
+        instance.pool, instance.pool_slots, instance.queue = (
+            place.pool,
+            min(place.pool_slots, LARGEST_COUNT),
+            place.queue,
+        )
         priority = self.graph.priority[task.task_id] if place.priority is None else place.priority
-        instance.priority = max(-LARGEST, min(priority, LARGEST))
+        instance.priority = max(-LARGEST_COUNT, min(priority, LARGEST_COUNT))
         self.journal.written[self.key(instance)] = instance
 
     def note_skips(self, instance: Instance) -> None:

@@ -13,12 +13,12 @@ from msgspec.structs import replace
 
 from downwind.core.assets import AssetUpdate
 from downwind.core.errors import Invalid
+from downwind.core.limits import LARGEST_COUNT
 from downwind.core.messages import Progress
 from downwind.core.names import check_asset, check_xcom_key
 from downwind.core.outcomes import Deferred, Failed, Rescheduled, Succeeded
 from downwind.core.partitions.keys import check_key
 from downwind.core.records import Error
-from downwind.core.run import LARGEST
 
 _O = TypeVar("_O")
 _YEARS = range(2, 9999)  # In any zone, these can be turned into UTC.
@@ -50,13 +50,13 @@ def sound_progress(progress: Progress) -> Progress:
     return replace(
         progress,
         hostname=hostname if hostname and hostname.isprintable() else None,
-        pid=pid if pid and 0 < pid <= LARGEST else None,
+        pid=pid if pid and 0 < pid <= LARGEST_COUNT else None,
         usage=usage if usage and 0 <= usage.cpu_seconds < _MOST_USED and 0 <= usage.peak_memory < _MOST_USED else None,
     )
 
 
 def _check_success(outcome: Succeeded) -> None:
-    if not 0 <= (outcome.length or 0) <= LARGEST:
+    if not 0 <= (outcome.length or 0) <= LARGEST_COUNT:
         raise Invalid(f"No task can be mapped over {outcome.length} items.")
     for key, value in outcome.xcoms.items():
         check_xcom_key(key)

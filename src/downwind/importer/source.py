@@ -91,13 +91,7 @@ def _sqlite(path: Path) -> Iterator[Source]:
     def select(query: str, values: tuple[Any, ...]) -> Iterator[Row]:
         try:
             cursor = copy.execute(query, values)
-            names = _names(column[0] for column in cursor.description)
-            moments = _MOMENTS.intersection(names)
-            for cells in cursor:
-                row = dict(zip(names, cells, strict=True))
-                for name in moments:
-                    row[name] = row[name] and _in_utc(datetime.fromisoformat(row[name]))
-                yield row
+            yield from _rows([column[0] for column in cursor.description], cursor)
         except sqlite3.Error as error:
             raise Unusable(f"Airflow's database at {path} cannot be read: {error}.") from None
 
@@ -126,13 +120,7 @@ def _postgres(url: URL, schema: str | None) -> Iterator[Source]:
         with connection.cursor(f"rows_{next(cursors)}") as cursor:  # One with a name stays on the server.
             cursor.itersize = 500
             cursor.execute(query.replace("?", "%s"), values)
-            names = _names(column.name for column in cursor.description or ())
-            moments = _MOMENTS.intersection(names)
-            for cells in cursor:
-                row = dict(zip(names, cells, strict=True))
-                for name in moments:
-                    row[name] = row[name] and _in_utc(row[name])
-                yield row
+            yield from _rows([column.name for column in cursor.description or ()], cursor)
 
     address: dict[str, Any] = {"connect_timeout": 10, **url.translate_connect_args(username="user", database="dbname")}
     try:
@@ -149,9 +137,16 @@ def _postgres(url: URL, schema: str | None) -> Iterator[Source]:
         raise Unusable(f"Airflow's database at {name} cannot be read: {str(error).strip()}") from None
 
 
-def _names(columns: Iterable[str]) -> list[str]:
-    return [_NEW_NAMES.get(name, name) for name in columns]
+def _rows(columns: list[str], cursor: Iterable[tuple[Any, ...]]) -> Iterator[Row]:
+    names = [_NEW_NAMES.get(name, name) for name in columns]
+    moments = _MOMENTS.intersection(names)
+    for cells in cursor:
+        row = dict(zip(names, cells, strict=True))
+        for name in moments:
+            row[name] = row[name] and _in_utc(row[name])
+        yield row
 
 
-def _in_utc(moment: datetime) -> datetime:
+def _in_utc(stored: datetime | str) -> datetime:
+    moment = datetime.fromisoformat(stored) if isinstance(stored, str) else stored
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

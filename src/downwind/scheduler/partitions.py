@@ -14,7 +14,7 @@ from secrets import token_hex
 
 from downwind.actions.runs import create_planned
 from downwind.core import planning, wire
-from downwind.core.assets import AssetEvent, links
+from downwind.core.assets import AssetEvent, link_name, links
 from downwind.core.errands import MapKeys
 from downwind.core.graph import Graph
 from downwind.core.journal import Journal
@@ -61,9 +61,7 @@ def _mappers(spec: DagSpec) -> str:
     if not (isinstance(spec.partitioning, ByAssets) and spec.asset_condition):
         return ""
     recipe_for = spec.partitioning.recipe_for
-    each = {
-        wire.encode((link.name or getattr(link, "uri", ""), recipe_for(link))) for link in links(spec.asset_condition)
-    }
+    each = {wire.encode((link_name(link), recipe_for(link))) for link in links(spec.asset_condition)}
     return dags.digest(b"".join(sorted(each)))
 
 

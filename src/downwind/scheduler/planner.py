@@ -14,9 +14,10 @@ from downwind.core import flow, planning
 from downwind.core.assets import AssetEvent, awaited
 from downwind.core.board import Board
 from downwind.core.graph import Graph
+from downwind.core.limits import LARGEST_COUNT
 from downwind.core.partitions.keys import ByAssets, Planned
 from downwind.core.records import RunRecord
-from downwind.core.run import LARGEST, Run
+from downwind.core.run import Run
 from downwind.core.schedules import Interval
 from downwind.core.states import RunState, RunType
 from downwind.scheduler.timetables import Timetables
@@ -107,7 +108,7 @@ class Planner:
 
     def pause_if_failing(self, tx: Transaction, run: Run) -> None:
         limit, dag_id = run.graph.spec.max_consecutive_failed_runs, run.record.dag_id
-        if 0 < limit < LARGEST and runs.latest_states(tx, dag_id, limit).count(RunState.FAILED) == limit:
+        if 0 < limit < LARGEST_COUNT and runs.latest_states(tx, dag_id, limit).count(RunState.FAILED) == limit:
             if (dag := dags.get(tx, dag_id)) and dag.is_paused:  # Several of its runs may fail in one turn.
                 return
             log.warning("Pausing %s, as its last %d runs have failed.", dag_id, limit)
@@ -118,7 +119,7 @@ class Planner:
     def _start_queued(self, tx: Transaction, dag: DagRecord, graph: Graph) -> int:
         """Returns how many more runs the DAG has room for."""
         room = graph.spec.max_active_runs - len(self._board.running(dag.dag_id, None))
-        for record in runs.next_queued(tx, dag.dag_id, min(max(room, 0) + 1, LARGEST)):
+        for record in runs.next_queued(tx, dag.dag_id, min(max(room, 0) + 1, LARGEST_COUNT)):
             if record.not_before is None:
                 break
             if record.not_before > tx.now:

@@ -14,6 +14,7 @@ import msgspec
 from downwind.core import wire
 from downwind.core.assets import AssetLink
 from downwind.core.deadlines import DeadlineSpec
+from downwind.core.limits import LARGEST_COUNT
 from downwind.core.spec import DEFAULT_POOL, DagSpec, GroupSpec, ParamSpec, TaskSpec, TriggerRule
 from downwind.sdk import errands, pods, policies, runner
 from downwind.sdk.assets import Asset, AssetAlias, AssetRef
@@ -34,8 +35,6 @@ from downwind.sdk.timetables.planning import partitioning_of
 from downwind.settings import Settings
 
 T = TypeVar("T")
-
-_HIGHEST_WEIGHT = 2**31 - 1
 
 
 class _Hooks(NamedTuple):
@@ -158,7 +157,7 @@ def _task(task: AbstractOperator, hooks: _Hooks, ignore_first: bool) -> TaskSpec
         execution_timeout=task.execution_timeout,
         pool=first.pool or DEFAULT_POOL,
         pool_slots=first.pool_slots,
-        priority_weight=max(-_HIGHEST_WEIGHT, min(weight, _HIGHEST_WEIGHT)) if isinstance(weight, int) else weight,
+        priority_weight=max(-LARGEST_COUNT, min(weight, LARGEST_COUNT)) if isinstance(weight, int) else weight,
         weight_rule=rule,
         max_active_tis_per_dag=task.max_active_tis_per_dag,
         max_active_tis_per_dagrun=task.max_active_tis_per_dagrun,

@@ -24,6 +24,11 @@ class Lease(NamedTuple):
     def is_held(self, now: datetime) -> bool:
         return self.holder is not None and self.renewed_at is not None and now < self.renewed_at + TERM
 
+    @property
+    def had_worker(self) -> bool:
+        """When it was last renewed."""
+        return self.worker_seen_at == self.renewed_at
+
 
 def get(tx: Transaction) -> Lease:
     return Lease(*tx.execute(select(*(leadership.c[name] for name in Lease._fields))).one())

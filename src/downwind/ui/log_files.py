@@ -9,14 +9,13 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from downwind.api.v2.logs import read_blocks
+from downwind.actions.logs import LINE_HEAD, read_blocks, size_of
 from downwind.ui.markup import whose
 
 MOST_MATCHES = 300
 
 _WINDOW = 48 * 1024
 _LONGEST_MATCH = 2000
-_HEAD = re.compile(r"\[(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|\+00:00))\] \{.*?\} ([A-Z]+) - ")
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\r$")
 
 
@@ -33,10 +32,6 @@ class Excerpt(NamedTuple):
     start: int
     end: int
     size: int
-
-
-def size_of(path: Path) -> int:
-    return path.stat().st_size if path.is_file() else 0
 
 
 def excerpt(
@@ -89,11 +84,11 @@ def _parsed(pieces: list[tuple[int, bytes]]) -> list[Line]:
 
 
 def _line(offset: int, text: str, kind: str) -> Line:
-    head = _HEAD.match(text)
+    head = LINE_HEAD.match(text)
     try:
         at = datetime.fromisoformat(head[1]) if head else None
     except ValueError:
         at = None
     if head and at and 1 < at.year < 9999:
-        return Line(offset, at, head[2].lower(), text[head.end() :], kind)
+        return Line(offset, at, head[4].lower(), text[head.end() :], kind)
     return Line(offset, None, "", text, kind)

@@ -112,11 +112,7 @@ def of_tasks(
 
 def of_instance(call: Call, panel: Panel, tab: str, try_number: int | None, find: str, at: int | None) -> Panel:
     tx, run, instance = call.tx, panel["run"], panel["instance"]
-    named = (run.dag_id, run.run_id, instance.task_id, instance.map_index)
-    tries: dict[int, Instance] = {}
-    for row in tries_of(call, *named):
-        if row.instance.try_number:
-            tries.setdefault(row.instance.try_number, row.instance)
+    tries = _tries(call, run, instance)
     shown = tries.get(try_number or max(tries, default=0))
     if try_number and shown is None:
         raise NotFound(f"The task {instance.task_id!r} has no try {try_number} in the run {run.run_id!r}.")
@@ -134,24 +130,42 @@ def of_instance(call: Call, panel: Panel, tab: str, try_number: int | None, find
         "why": None if speaks_for_itself else explaining.of_task(tx, run, instance.task_id, instance.map_index),
         "note": row.note,
         "fields": row.rendered_fields or {},
-        "links": get_extra_links(call, *named).extra_links,
+        "links": get_extra_links(call, run.dag_id, run.run_id, instance.task_id, instance.map_index).extra_links,
     }
+    key = Key(run.id, instance.task_id, instance.map_index)
     if tab == "log" and shown:
-        try:
-            more["log"] = log_files.excerpt(logs.find(call.database, *named, shown.try_number), find=find, around=at)
-        except Unusable as trouble:
-            more["log_trouble"] = str(trouble)
+        more |= _log(call, run, shown, find, at)
     elif tab == "details":
-        more["state"] = kept_state(tx, state_stores.of_instance(Key(run.id, instance.task_id, instance.map_index)))
+        more["state"] = kept_state(tx, state_stores.of_instance(key))
     elif tab == "history":
-        more["moves"] = overviews.moves(tx, Key(run.id, instance.task_id, instance.map_index), _MOST_MOVES)
+        more["moves"] = overviews.moves(tx, key, _MOST_MOVES)
     elif tab == "xcoms":
-        filters = {"run": run.id, "task_id": instance.task_id, "map_index": instance.map_index}
-        listed = XCOMS.page(tx, Wanted(filters, limit=PAGE_SIZE))
-        asked = (PullXComs(run.dag_id, run.run_id, (one.task_id,), one.key, (one.map_index,)) for one in listed.rows)
-        more["xcoms"] = [(one, _value(call, one)) for wanted in asked for one in stored_xcoms.pull(tx, wanted)]
-        more["xcom_count"] = listed.total
+        more |= _xcoms(call, run, instance)
     return more
+
+
+def _tries(call: Call, run: RunRecord, instance: Instance) -> dict[int, Instance]:
+    tries: dict[int, Instance] = {}
+    for row in tries_of(call, run.dag_id, run.run_id, instance.task_id, instance.map_index):
+        if row.instance.try_number:
+            tries.setdefault(row.instance.try_number, row.instance)
+    return tries
+
+
+def _log(call: Call, run: RunRecord, shown: Instance, find: str, at: int | None) -> Panel:
+    try:
+        path = logs.find(call.database, run.dag_id, run.run_id, shown.task_id, shown.map_index, shown.try_number)
+    except Unusable as trouble:
+        return {"log_trouble": str(trouble)}
+    return {"log": log_files.excerpt(path, find=find, around=at)}
+
+
+def _xcoms(call: Call, run: RunRecord, instance: Instance) -> Panel:
+    filters = {"run": run.id, "task_id": instance.task_id, "map_index": instance.map_index}
+    listed = XCOMS.page(call.tx, Wanted(filters, limit=PAGE_SIZE))
+    asked = (PullXComs(run.dag_id, run.run_id, (one.task_id,), one.key, (one.map_index,)) for one in listed.rows)
+    values = [(one, _value(call, one)) for wanted in asked for one in stored_xcoms.pull(call.tx, wanted)]
+    return {"xcoms": values, "xcom_count": listed.total}
 
 
 def _value(call: Call, xcom: XComRecord) -> Any:

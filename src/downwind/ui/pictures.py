@@ -17,6 +17,7 @@ from downwind.core.states import FINISHED, TaskState
 from downwind.ui import layout
 from downwind.ui.layout import Box, Drawing
 from downwind.ui.outline import Item
+from downwind.ui.words import counted
 
 CELL = 20
 LONGEST_LABEL = 34
@@ -43,7 +44,7 @@ def box(name: str, label: str, detail: str) -> Box:
 
 def operator_of(item: Item) -> str:
     if item.task is None:
-        return f"{len(item.task_ids)} task{'s' * (len(item.task_ids) != 1)}"
+        return counted(len(item.task_ids), "task")
     role = "setup · " * item.task.is_setup + "teardown · " * item.task.is_teardown + "mapped · " * item.is_mapped
     return role + (item.task.operator_name or item.task.operator)
 

@@ -6,7 +6,7 @@ import json
 from datetime import timedelta
 from typing import Any
 
-from downwind.core.assets import AllOf, AnyOf, AssetRef, Condition
+from downwind.core.assets import AllOf, AnyOf, Condition, link_name
 from downwind.core.schedule_words import in_words
 from downwind.core.spec import DagSpec
 
@@ -74,7 +74,7 @@ def schedule(spec: DagSpec) -> str:
 
 def _condition(condition: Condition, *, is_inner: bool = False) -> str:
     if not isinstance(condition, AllOf | AnyOf):
-        return str(condition.name or condition.uri) if isinstance(condition, AssetRef) else condition.name
+        return link_name(condition)
     joint = " and " if isinstance(condition, AllOf) else " or "
     text = joint.join(_condition(part, is_inner=True) for part in condition.parts)
     return f"({text})" if is_inner and len(condition.parts) > 1 else text

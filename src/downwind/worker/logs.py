@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from downwind.core.limits import LONGEST_LOG_LINE
-from downwind.core.names import log_path
+from downwind.core.names import log_path, run_log_folder
 from downwind.core.records import Instance, RunRecord
 from downwind.sdk.config import settings
 from downwind.sdk.masking import Masker
@@ -78,7 +78,7 @@ class LogFile(Log):
 
     @classmethod
     def of_run(cls, folder: Path, run: RunRecord) -> LogFile:
-        return cls(folder / log_path(run.dag_id, run.run_id, "", -1, 0).parents[1] / "callbacks.log")
+        return cls(folder / run_log_folder(run.dag_id, run.run_id) / "callbacks.log")
 
     def write(self, text: str) -> None:
         """A long log pauses before it fills the disk, which the database may share."""

@@ -18,7 +18,7 @@ from downwind.api.shapes.runs import DAGRunCollectionResponse, DAGRunResponse
 from downwind.api.v2.partitions import check_choice
 from downwind.api.v2.runs import RUN, BulkDAGRunBody, named_dag
 from downwind.core.asks import RunInstances
-from downwind.store import dags, instances
+from downwind.store import instances
 
 routes = Routes("Clearing")
 
@@ -100,7 +100,7 @@ class DAGRunClearBody(_ClearBody):
         selection.on_latest_version = self.only_new or self.run_on_latest_version
         if self.only_new:
             known = {one.task_id for one in instances.of_run(call.tx, lookup.run(call.tx, dag_id, run_id).id)}
-            latest = dags.graph(call.tx, lookup.dag(call.tx, dag_id).version_id)
+            latest = lookup.graph(call.tx, dag_id)
             selection.targets = tuple((task_id, None) for task_id in latest.tasks if task_id not in known)
         cleared = reruns.clear(call.tx, selection, _cause(call), dry_run=self.dry_run)
         if self.note is not None and not self.dry_run:

@@ -14,10 +14,10 @@ from downwind.api.calls import Call
 from downwind.api.inputs import Count, Int, Text
 from downwind.api.routing import EVERY, Routes
 from downwind.api.shapes.versions import uuid_of
+from downwind.api.v2.files import numbered_version
 from downwind.api.v2.runs import RUN
-from downwind.core.errors import Invalid, NotFound
+from downwind.core.errors import Invalid
 from downwind.store import dags
-from downwind.store.listings.dags import VERSIONS
 from downwind.store.listings.deadlines import DEADLINES
 from downwind.store.listings.paging import Wanted
 
@@ -91,11 +91,7 @@ def get_dag_deadline_alerts(
     offset: Count = 0,
     order_by: Literal["id", "-id", "name", "-name", "created_at", "-created_at"] = "created_at",
 ) -> DeadlineAlertCollectionResponse:
-    latest = lookup.dag(call.tx, dag_id).version_id
-    wanted = {"ids": [latest]} if version_number is None else {"dag_id": dag_id, "version_number": version_number}
-    version = VERSIONS.first(call.tx, **wanted)
-    if version is None:
-        raise NotFound(f"The DAG {dag_id!r} has no version {version_number}.")
+    version = numbered_version(call, dag_id, version_number)
     shown = [
         DeadlineAlertResponse(
             id=uuid_of("deadline", version.id, spec.position),

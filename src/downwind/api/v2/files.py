@@ -65,7 +65,8 @@ class DAGWarningCollectionResponse(Struct):
     total_entries: int
 
 
-def _version(call: Call, dag_id: str, number: int | None) -> Version:
+def numbered_version(call: Call, dag_id: str, number: int | None) -> Version:
+    """Without a number, the latest."""
     latest = lookup.dag(call.tx, dag_id).version_id
     if found := VERSIONS.first(call.tx, dag_id=dag_id, version_number=number, ids=[latest] if number is None else None):
         return found
@@ -82,13 +83,13 @@ def get_dag_versions(call: Call, dag_id: Text, wanted: Wanted) -> DAGVersionColl
 
 @routes.get("/dags/{dag_id}/dagVersions/{version_number}", Can.READ_DAGS)
 def get_dag_version(call: Call, dag_id: Text, version_number: Int) -> DagVersionResponse:
-    return version(call.tx, _version(call, dag_id, version_number))
+    return version(call.tx, numbered_version(call, dag_id, version_number))
 
 
 @routes.get("/dagSources/{dag_id}", Can.READ_DAGS)
 def get_dag_source(call: Call, dag_id: Text, version_number: Int | None = None) -> DAGSourceResponse | Response:
     """The whole file, so the caller must be allowed to read every DAG in it. `Accept: text/plain` gives it bare."""
-    found = _version(call, dag_id, version_number)
+    found = numbered_version(call, dag_id, version_number)
     for neighbour in dags.of_file(call.tx, lookup.dag(call.tx, dag_id).path):
         call.require(neighbour.dag_id)
     text = source(call.tx, found)

@@ -68,7 +68,7 @@ def jobs(tx: Transaction) -> list[JobResponse]:
     """The scheduler, the triggerer and the DAG processor."""
     lease = leadership.get(tx)
     is_led = lease.is_held(tx.now)
-    has_worker = is_led and lease.worker_seen_at == lease.renewed_at
+    has_worker = is_led and lease.had_worker
     parts = (
         ("SchedulerJob", is_led, lease.renewed_at),
         ("TriggererJob", has_worker, lease.worker_seen_at),

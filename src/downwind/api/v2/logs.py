@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from msgspec import Struct
 from starlette.responses import StreamingResponse
@@ -21,9 +20,7 @@ from downwind.core.states import FINISHED, TaskState
 
 routes = Routes("Task Instance")
 
-_BLOCK = 256 * 1024
 _NDJSON = "application/x-ndjson"
-_LINE = re.compile(r"\[(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|\+00:00))\] \{(.*?)(?::(\d{1,9}))?\} ([A-Z]+) - ")
 
 
 class StructuredLogMessage(Struct, omit_defaults=True):
@@ -39,18 +36,9 @@ class TaskInstancesLogResponse(Struct):
     continuation_token: str | None
 
 
-def read_blocks(path: Path, start: int, end: int) -> Iterator[bytes]:
-    """Each ends where a line does, unless that line is very long."""
-    if start < end:
-        with path.open("rb") as file:
-            file.seek(start)
-            while block := file.read(min(_BLOCK, end - file.tell())):
-                yield block if block.endswith(b"\n") else block + file.readline(min(4 * _BLOCK, end - file.tell()))
-
-
 def _messages(block: bytes) -> Iterator[StructuredLogMessage]:
     for line in block.decode(errors="replace").removesuffix("\n").split("\n"):
-        if head := _LINE.match(line):
+        if head := logs.LINE_HEAD.match(line):
             time, source, number, level = head.groups()
             yield StructuredLogMessage(line[head.end() :], time, level.lower(), source, int(number) if number else None)
         else:
@@ -83,8 +71,8 @@ def get_log(
         raise Invalid("The token is not a continuation_token of this log.")
     state = one_try(call, dag_id, dag_run_id, task_id, map_index, try_number).instance.state
     path = logs.find(call.database, dag_id, dag_run_id, task_id, map_index, try_number)
-    size = path.stat().st_size if path.is_file() else 0
-    blocks = read_blocks(path, int(token or 0), size)
+    size = logs.size_of(path)
+    blocks = logs.read_blocks(path, int(token or 0), size)
     onward = None if state in FINISHED or state is TaskState.UP_FOR_RETRY else str(size)
     headers = {"Airflow-Continuation-Token": onward} if onward else None
     if call.accepts(_NDJSON):

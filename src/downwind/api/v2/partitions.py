@@ -13,7 +13,6 @@ from downwind.api.inputs import AsWritten, Body, Text
 from downwind.api.routing import EVERY, Routes
 from downwind.core.errors import Invalid
 from downwind.core.partitions.keys import Planned, bound
-from downwind.store import dags
 from downwind.store.listings.paging import Wanted
 
 routes = Routes("DagRun")
@@ -31,7 +30,7 @@ def bound_partition_days(call: Call, dag_id: str, wanted: Wanted) -> None:
     """A listing's range of partition dates is in whole days, on the clocks of the DAG's timetable."""
     for name, edge in (("partition_date_gte", time.min), ("partition_date_lte", time.max)):
         if day := wanted.filters.get(name):
-            spec = None if dag_id == EVERY else dags.graph(call.tx, lookup.dag(call.tx, dag_id).version_id).spec
+            spec = None if dag_id == EVERY else lookup.graph(call.tx, dag_id).spec
             if spec is None or not isinstance(spec.partitioning, Planned):
                 raise Invalid(f"{name} needs the id of a DAG whose timetable is partitioned.")
             if not 1 < day.year < 9999:

@@ -14,6 +14,7 @@ from downwind.api.calls import Call
 from downwind.api.inputs import Body, Mask, Name, Team, Text
 from downwind.api.routing import Routes
 from downwind.core.errors import Invalid
+from downwind.core.limits import LARGEST_COUNT
 from downwind.core.records import PoolRecord
 from downwind.core.states import TaskState
 from downwind.store.listings.paging import Wanted
@@ -21,7 +22,7 @@ from downwind.store.listings.resources import POOLS, slots_by_state
 
 routes = Routes("Pool")
 
-Slots = Annotated[int, Meta(ge=-1, le=2**31 - 1)]
+Slots = Annotated[int, Meta(ge=-1, le=LARGEST_COUNT)]
 _ONE = "/pools/{pool_name:path}"
 
 

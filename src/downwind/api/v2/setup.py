@@ -18,7 +18,6 @@ from downwind.api.routing import ANYONE, Routes
 from downwind.core.errands import ListPlugins, PluginFacts, Plugins
 from downwind.core.errors import NotFound
 from downwind.settings import Settings
-from downwind.settings.kinds import Setting
 
 routes = Routes("Setup")
 
@@ -100,7 +99,7 @@ def get_config(call: Call, section: Text | None = None, option: Text | None = No
     for row in Settings.table():
         name, key = row.names[0]
         if name == (section or name).lower() and key == (option or key).lower():
-            sections[name].append(ConfigOption(key, "< hidden >" if row.hidden else _text(settings, row)))
+            sections[name].append(ConfigOption(key, "< hidden >" if row.hidden else row.in_force(settings).text))
     if not sections:
         raise NotFound(f"Downwind has no setting {f'{option!r} ' if option else ''}in the section {section!r}.")
     if call.accepts("text/plain"):
@@ -109,11 +108,6 @@ def get_config(call: Call, section: Text | None = None, option: Text | None = No
         )
         return PlainTextResponse("\n".join(blocks))
     return Config([ConfigSection(*pair) for pair in sections.items()])
-
-
-def _text(settings: Settings, row: Setting[Any]) -> str:
-    found = row.find(settings.sources)
-    return found.text if found else row.default.replace("{home}", str(settings.home))
 
 
 def _plugins(call: Call) -> Plugins:

@@ -17,6 +17,7 @@ from downwind.api.routing import Routes
 from downwind.api.v2.runs import RUN
 from downwind.core.errors import NotFound
 from downwind.core.journal import Key
+from downwind.core.limits import LARGEST_COUNT
 from downwind.core.state_stores import Entry, TaskScope, Writer, default_expiry
 from downwind.store import instances, state_stores
 from downwind.store.state_stores import Shelf
@@ -27,14 +28,14 @@ _TASK = f"{RUN}/taskInstances/{{task_id}}/state-store"
 _ASSET = "/assets/{asset_id}/state-store"
 _KEY = "/{key:path}"
 
-MapIndex = Annotated[int, Meta(ge=-1, le=2**31 - 1)]
+MapIndex = Annotated[int, Meta(ge=-1, le=LARGEST_COUNT)]
 
 
 class StateStoreBody(Body):
     value: Any
 
     def text(self, call: Call) -> str:
-        text, limit = json.dumps(self.value), call.database.settings.state_value_bytes
+        text, limit = json.dumps(self.value), call.settings.state_value_bytes
         if self.value is None:
             raise Malformed(["body", "value"], "Expected a value other than null. To remove the key, delete it")
         if 0 < limit < len(text):
@@ -50,7 +51,7 @@ class TaskStateStoreBody(StateStoreBody):
 
     def expiry(self, call: Call) -> datetime | None:
         if self.expires_at == "default":
-            return default_expiry(call.database.settings.state_retention_days, call.tx.now)
+            return default_expiry(call.settings.state_retention_days, call.tx.now)
         given: _Expiry = from_body({"expires_at": self.expires_at}, _Expiry)
         return given.expires_at
 
@@ -98,9 +99,7 @@ def _entry(call: Call, shelf: Shelf, key: str) -> Entry:
 
 
 def _page(call: Call, shelf: Shelf, limit: int | None, offset: int) -> list[Entry]:
-    settings = call.database.settings
-    size = settings.default_page_size if limit is None else limit
-    return state_stores.page(call.tx, shelf, min(size, settings.page_limit), offset)
+    return state_stores.page(call.tx, shelf, call.page(limit).stop, offset)
 
 
 @routes.get(_TASK, Can.READ_DAGS)

@@ -16,7 +16,6 @@ from downwind.api.shapes.dags import params
 from downwind.core.errors import NotFound
 from downwind.core.graph import Graph
 from downwind.core.spec import TaskSpec
-from downwind.store import dags
 from downwind.store.listings.paging import arranged
 
 routes = Routes("Task")
@@ -102,13 +101,9 @@ def _task(graph: Graph, task: TaskSpec) -> TaskResponse:
     )
 
 
-def _graph(call: Call, dag_id: str) -> Graph:
-    return dags.graph(call.tx, lookup.dag(call.tx, dag_id).version_id)
-
-
 @routes.get("/dags/{dag_id}/tasks", Can.READ_DAGS)
 def get_tasks(call: Call, dag_id: Text, order_by: Text = "task_id") -> TaskCollectionResponse:
-    graph = _graph(call, dag_id)
+    graph = lookup.graph(call.tx, dag_id)
     names = [name for name in TaskResponse.__struct_fields__ if name not in _UNORDERED]
     tasks = arranged((_task(graph, task) for task in graph.spec.tasks), [order_by], names)
     return TaskCollectionResponse(tasks, len(tasks))
@@ -116,7 +111,7 @@ def get_tasks(call: Call, dag_id: Text, order_by: Text = "task_id") -> TaskColle
 
 @routes.get("/dags/{dag_id}/tasks/{task_id}", Can.READ_DAGS)
 def get_task(call: Call, dag_id: Text, task_id: Text) -> TaskResponse:
-    graph = _graph(call, dag_id)
+    graph = lookup.graph(call.tx, dag_id)
     if task_id not in graph.tasks:
         raise NotFound(f"The DAG {dag_id!r} has no task {task_id!r}.")
     return _task(graph, graph.tasks[task_id])

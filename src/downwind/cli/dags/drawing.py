@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from downwind.actions import lookup
 from downwind.cli import flags, home, output, survey
-from downwind.core.assets import AssetLink, AssetRef, links
+from downwind.core.assets import AssetLink, link_name, links
 from downwind.core.errors import Unusable
 from downwind.core.spec import DagSpec
 from downwind.store import dags, specs
@@ -34,7 +34,7 @@ def register(verbs: Commands) -> None:
 def show(arguments: argparse.Namespace) -> None:
     survey.refresh()
     with home.reading() as tx:
-        spec = dags.graph(tx, lookup.dag(tx, arguments.dag_id).version_id).spec
+        spec = lookup.graph(tx, arguments.dag_id).spec
     deliver(of_dag(spec, {}), arguments.save)
 
 
@@ -96,7 +96,7 @@ def _digraph(name: str, lines: Iterable[str]) -> str:
 
 
 def _asset(link: AssetLink) -> str:
-    return _quoted(f"asset:{link.name or (link.uri if isinstance(link, AssetRef) else '')}")
+    return _quoted(f"asset:{link_name(link)}")
 
 
 def _quoted(text: str) -> str:

@@ -37,7 +37,7 @@ def run(arguments: Namespace) -> None:
     survey.refresh()
     plans = _plans(arguments.dag_id, arguments.num_executions)
     with home.reading() as tx:
-        spec = dags.graph(tx, lookup.dag(tx, arguments.dag_id).version_id).spec
+        spec = lookup.graph(tx, arguments.dag_id).spec
     rows = [_row(planned_run(spec, plan, RunType.SCHEDULED)) for plan in plans]
     is_short = len(plans) < arguments.num_executions
     if arguments.table:

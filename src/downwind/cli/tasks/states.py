@@ -47,7 +47,7 @@ def _register_clear(verbs: Commands) -> None:
 def list_tasks(arguments: Namespace) -> None:
     survey.refresh()
     with home.reading() as tx:
-        graph = dags.graph(tx, lookup.runnable_dag(tx, arguments.dag_id).version_id)
+        graph = lookup.runnable_graph(tx, arguments.dag_id)
     output.say("\n".join(sorted(graph.tasks)))
 
 

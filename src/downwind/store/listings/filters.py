@@ -14,6 +14,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from downwind.core.addresses import DEFAULT_BUNDLE, SEPARATOR
+from downwind.core.limits import LARGEST_COUNT
 from downwind.store.columns import Moment
 
 Condition = ColumnElement[bool]
@@ -21,7 +22,7 @@ Condition = ColumnElement[bool]
 NO_NUL = r"^[^\x00]*$"
 Text = Annotated[str, Meta(pattern=NO_NUL)]
 """What both databases can hold."""
-Int = Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)]
+Int = Annotated[int, Meta(ge=-LARGEST_COUNT - 1, le=LARGEST_COUNT)]
 Pattern = Annotated[str, Meta(pattern=NO_NUL, max_length=500)]
 
 MOST_VALUES = 2000

@@ -14,7 +14,6 @@ from downwind.actions.access import Can
 from downwind.api.calls import Call
 from downwind.api.inputs import Count, Int, Text
 from downwind.api.routing import Routes
-from downwind.api.v2.logs import read_blocks
 from downwind.ui import log_files
 from downwind.ui.rendering import render
 
@@ -45,4 +44,4 @@ def log_lines(
 
 def _download(path: Path, name: str) -> Response:
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
-    return StreamingResponse(read_blocks(path, 0, log_files.size_of(path)), headers=headers, media_type="text/plain")
+    return StreamingResponse(logs.read_blocks(path, 0, logs.size_of(path)), headers=headers, media_type="text/plain")
