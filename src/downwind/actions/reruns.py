@@ -109,16 +109,17 @@ def mark_run(tx: Transaction, dag_id: str, run_id: str, state: RunState, cause: 
 
 
 def _runs(tx: Transaction, selection: Selection) -> list[RunRecord]:
+    states = FAILURES if selection.only_failed else LAUNCHED if selection.only_running else None
     if selection.run_id is None:
         lookup.dag(tx, selection.dag_id)
-        return runs.between(tx, selection.dag_id, selection.start, selection.end)
+        return runs.between(tx, selection.dag_id, selection.start, selection.end, states)
     record = lookup.run(tx, selection.dag_id, selection.run_id)
     if not (selection.past or selection.future):
         return [record]
     if record.logical_date is None:
         raise Invalid(f"The run {record.run_id!r} has no logical date, so it has no past or future runs.")
     start = datetime.min.replace(tzinfo=UTC) if selection.past else record.logical_date
-    return runs.between(tx, selection.dag_id, start, None if selection.future else record.logical_date)
+    return runs.between(tx, selection.dag_id, start, None if selection.future else record.logical_date, states)
 
 
 def _instances(run: Run, selection: Selection, *, with_setups: bool = True) -> list[Instance]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import defstruct
 from msgspec.structs import asdict, fields
-from sqlalchemy import ColumnElement, Table, bindparam, delete, func, select, update
+from sqlalchemy import ColumnElement, Table, and_, bindparam, delete, func, literal_column, select, update
 
 from downwind.core import wire
 from downwind.core.journal import Journal, Key
@@ -65,6 +65,12 @@ def usage_in(details: str) -> Usage | None:
 def _values(instance: Instance, names: tuple[str, ...]) -> dict[str, Any]:
     details = wire.encode(_Details(*_details_of(instance))).decode()
     return {name: getattr(instance, name) for name in names} | {"state": instance.state.value, "details": details}
+
+
+def in_states(states: Collection[Any]) -> ColumnElement[bool]:
+    among = task_instances.c.state.in_([str(state) for state in states])
+    # The second is spelt as in its partial index, or that goes unused.
+    return among if TaskState.SUCCESS in states else and_(among, task_instances.c.state != literal_column("'success'"))
 
 
 def get(tx: Transaction, key: Key) -> Instance | None:

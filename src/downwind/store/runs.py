@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -13,10 +13,10 @@ from downwind.core.asks import FindRuns
 from downwind.core.journal import Journal
 from downwind.core.records import RunRecord
 from downwind.core.run import Run
-from downwind.core.states import RunState, RunType
+from downwind.core.states import RunState, RunType, TaskState
 from downwind.store import dags, instances, state_stores, xcoms
 from downwind.store.database import Transaction, new_id
-from downwind.store.tables import runs, transitions
+from downwind.store.tables import runs, task_instances, transitions
 
 COLUMNS = [runs.c[name] for name in RunRecord.__struct_fields__]
 """What `from_row` reads."""
@@ -86,9 +86,17 @@ def find(tx: Transaction, wanted: FindRuns) -> list[RunRecord]:
     return _all(tx, query.order_by(*order).limit(wanted.limit))
 
 
-def between(tx: Transaction, dag_id: str, start: datetime | None, end: datetime | None) -> list[RunRecord]:
+def between(
+    tx: Transaction,
+    dag_id: str,
+    start: datetime | None,
+    end: datetime | None,
+    with_task_in: Collection[TaskState] | None = None,
+) -> list[RunRecord]:
     """By logical date, both ends included. With no bounds, runs without a logical date count too."""
     query = _OF_DAG.order_by(runs.c.run_after, runs.c.id)
+    if with_task_in is not None:
+        query = query.where(runs.c.id.in_(select(task_instances.c.run).where(instances.in_states(with_task_in))))
     if start:
         query = query.where(runs.c.logical_date >= start)
     if end:

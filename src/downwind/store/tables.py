@@ -189,6 +189,7 @@ runs = _table(
     Index(None, "logical_date"),
     Index(None, "run_after"),
     Index(None, "start_date"),
+    Index(None, "end_date"),
     Index(None, "state", "dag_id", "backfill_id", "not_before"),
     CheckConstraint("(state IN ('success', 'failed')) = (end_date IS NOT NULL)", name="ended_when_final"),
 )

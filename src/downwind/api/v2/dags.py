@@ -108,7 +108,7 @@ def get_dag(call: Call, dag_id: Text) -> DAGResponse:
 @routes.get("/dags/{dag_id}/details", Can.READ_DAGS)
 def get_dag_details(call: Call, dag_id: Text) -> DAGDetailsResponse:
     row = row_of(call, dag_id)
-    counts = counts_by_state(call.tx, [dag_id]).get(dag_id)
+    counts = counts_by_state(call.tx, [dag_id], only=RunState.RUNNING).get(dag_id)
     is_favorite = bool(DAGS.first(call.tx, dag_id=dag_id, favored_by=call.user.username))
     return shapes.details(call.tx, row, is_favorite=is_favorite, active_runs=counts[RunState.RUNNING] if counts else 0)
 

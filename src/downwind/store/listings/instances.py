@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from sqlalchemy import Text, and_, cast, func, literal_column, select
+from sqlalchemy import Text, cast, func, literal_column, select
 
 from downwind.core.asks import RunInstances
 from downwind.core.journal import Key
@@ -17,7 +17,7 @@ from downwind.store.database import Transaction
 from downwind.store.labels import Kind
 from downwind.store.listings import filters as f
 from downwind.store.listings.dags import display_name
-from downwind.store.listings.paging import Fields, Listing
+from downwind.store.listings.paging import Fields, Listing, Wanted
 from downwind.store.listings.runs import DATE_FILTERS
 from downwind.store.tables import dag_labels, dag_versions, past_tries, runs, task_instances, xcoms
 
@@ -39,7 +39,6 @@ _RUN_FILTERS = {
 }
 _DURATION = f.Seconds(_ti.start_date, _ti.end_date)
 _INDEX_SHOWN = func.coalesce(_ti.rendered_map_index, func.nullif(cast(_ti.map_index, Text), "-1"))
-_NOT_SUCCEEDED = _ti.state != literal_column("'success'")  # Spelt as in its partial index, or that goes unused.
 _IDENTITY = [_ti.run, _ti.task_id, _ti.map_index]
 
 
@@ -81,7 +80,12 @@ def _runs_of(dag_ids: Collection[str]) -> Any:
 
 def _in_states(words: list[str | None]) -> f.Condition:
     states = {TaskState.NONE.value if word in (None, "no_status") else word for word in words}
-    return _ti.state.in_(states) if TaskState.SUCCESS in states else and_(_ti.state.in_(states), _NOT_SUCCEEDED)
+    return instances.in_states(states)
+
+
+def _unmapped(wanted: Wanted) -> f.Condition | None:
+    """The default order is by map index, which across many runs would sort all of their instances."""
+    return None if wanted.order_by or wanted.filters.get("run") else _ti.map_index == -1
 
 
 def _task_label(kind: Kind) -> Any:
@@ -111,6 +115,7 @@ INSTANCES = Listing(
     read=lambda row: InstanceRow(_brief(row), instances.from_row(row), row["note"], row["rendered_fields"]),
     identity=_IDENTITY,
     within=lambda dag_ids: _ti.run.in_(_runs_of(dag_ids)),
+    front=_unmapped,
     has_cursors=True,
     filters={
         "run": f.equal(_ti.run, None),

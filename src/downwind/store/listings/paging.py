@@ -83,6 +83,8 @@ class Listing(Generic[T]):
     """Keeps to the rows of some DAGs."""
     led_by: Mapping[FromClause | None, Select[Any]] = field(default_factory=dict)
     """The query to use instead when the ordering begins with a column of this other table."""
+    front: Callable[[Wanted], Condition | None] | None = None
+    """Picks rows that come before all others, and that an index has in order. If they fill the page, none is sorted."""
     has_cursors: bool = False
     _large_counts: dict[tuple[str, str], tuple[int, float]] = field(default_factory=dict)
 
@@ -94,7 +96,7 @@ class Listing(Generic[T]):
             total = tx.execute(select(func.count()).select_from(counted.subquery())).scalar_one()
             return self._page_by_cursor(tx, query, keys, wanted, total)
         query = query.order_by(*(key.clause() for key in keys)).limit(wanted.limit).offset(wanted.offset or None)
-        rows = [self.read(row) for row in _fetch(tx, query)]
+        rows = [self.read(row) for row in self._fetch_front(tx, query, wanted) or _fetch(tx, query)]
         if (rows or not wanted.offset) and (wanted.limit is None or len(rows) < wanted.limit):
             return Page(rows, wanted.offset + len(rows))
         return Page(rows, self._count(tx, conditions, repr((wanted.filters, wanted.visible))))
@@ -104,6 +106,11 @@ class Listing(Generic[T]):
 
     def first(self, tx: Transaction, **filters: Any) -> T | None:
         return next(iter(self.every(tx, **filters)), None)
+
+    def _fetch_front(self, tx: Transaction, query: Select[Any], wanted: Wanted) -> list[Fields] | None:
+        front = self.front(wanted) if self.front and wanted.limit else None
+        rows = [] if front is None else _fetch(tx, query.where(front))
+        return rows if len(rows) == wanted.limit else None
 
     def _count(self, tx: Transaction, conditions: list[Condition], asked: str) -> int:
         """Counting much of history costs many times what a page does, so it is not done again for each page."""

@@ -100,8 +100,12 @@ BACKFILLS = Listing(
 )
 
 
-def counts_by_state(tx: Transaction, dag_ids: Collection[str] | None) -> dict[str, Counter[str]]:
+def counts_by_state(
+    tx: Transaction, dag_ids: Collection[str] | None, only: str | None = None
+) -> dict[str, Counter[str]]:
     query = select(runs.c.state, runs.c.dag_id, func.count()).group_by(runs.c.state, runs.c.dag_id)
+    if only:
+        query = query.where(runs.c.state == str(only))
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for state, dag_id, count in tx.execute(query if dag_ids is None else query.where(runs.c.dag_id.in_(dag_ids))):
         counts[dag_id][state] = count

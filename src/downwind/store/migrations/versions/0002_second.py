@@ -37,3 +37,4 @@ def upgrade() -> None:
     op.add_column("dag_versions", sa.Column("file", sa.Text()))
     op.add_column("runs", sa.Column("pinned_file", sa.Text()))
     op.add_column("leadership", sa.Column("logs_archived_to", sa.BigInteger().with_variant(sa.Integer(), "sqlite")))
+    op.create_index("runs_by_end_date", "runs", ["end_date"])
