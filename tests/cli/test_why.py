@@ -104,8 +104,9 @@ def test_a_dag_that_is_defined_twice_then_broken_then_gone(live, says):
         ("schedule='@once', start_date=JAN", "its schedule is @once, and it has had that run."),
         ("schedule='@yearly', start_date=JAN", "its next run is due at ...-01-01 00:00:00 UTC."),
         ("schedule=[Asset('a'), Asset('b')]", "it waits for the assets 'a', 'b'."),
+        ("schedule=Asset('a') | Asset('b')", "it waits for one or more of the assets 'a', 'b'."),
     ],
-    ids=["manual", "paused", "early", "late", "once", "yearly", "assets"],
+    ids=["manual", "paused", "early", "late", "once", "yearly", "assets", "either"],
 )
 def test_a_dag_that_gets_no_run(live, says, request, options, text):
     dag_id = request.node.callspec.id

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from downwind.actions.dags import closure, hold
 from downwind.core import reasons
 from downwind.core.asks import FindRuns
-from downwind.core.assets import awaited, link_name
+from downwind.core.assets import AllOf, AnyOf, Condition, awaited, link_name
 from downwind.core.graph import Graph
 from downwind.core.partitions.keys import ByAssets
 from downwind.core.reasons import Reason, command, lasting, moment
@@ -92,9 +92,14 @@ def _by_assets(tx: Transaction, graph: Graph) -> Iterator[Reason]:
         yield from partition_waits.for_dag(tx, spec.dag_id, spec.asset_condition, spec.partitioning)
     elif names:
         remedy = f"See which task makes one with {command('assets', 'details', '--name', min(names))}."
-        yield Reason(_TITLE, f"It waits for the asset{'s' * (len(names) > 1)} {reasons.listed(names)}.", remedy)
+        which = f"{'one or more of ' * _has_choice(spec.asset_condition)}the assets" if len(names) > 1 else "the asset"
+        yield Reason(_TITLE, f"It waits for {which} {reasons.listed(names)}.", remedy)
     else:
         yield _due(tx, graph)
+
+
+def _has_choice(condition: Condition) -> bool:
+    return isinstance(condition, AnyOf) or (isinstance(condition, AllOf) and any(map(_has_choice, condition.parts)))
 
 
 def _due(tx: Transaction, graph: Graph) -> Reason:
