@@ -22,13 +22,13 @@ _LAST_PORT = 65535
 def register(commands: Commands) -> None:
     verbs = flags.group(commands, "connections", "manage and test Connections")
 
-    parser = flags.command(verbs, "list", _list, "list the Connections in the database")
+    parser = flags.command(verbs, "list", _list, "list the Connections in the database", formats=True)
     parser.add_argument("--conn-id", help="list only this one")
-    output.add_option(parser)
     transfers.add_disclosure_options(parser)
 
-    parser = flags.command(verbs, "get", _get, "show the Connection that a task would get, secrets included", "conn_id")
-    output.add_option(parser)
+    parser = flags.command(
+        verbs, "get", _get, "show the Connection that a task would get, secrets included", "conn_id", formats=True
+    )
     flags.tolerate(parser, "--color=")
 
     parser = flags.command(verbs, "add", _add, "add a Connection, from a URI, from JSON or from its parts", "conn_id")
@@ -42,7 +42,7 @@ def register(commands: Commands) -> None:
 
     parser = flags.command(verbs, "import", _import, "add all the Connections in a file, or none")
     parser.add_argument("file", help="JSON, or YAML or .env by its ending")
-    parser.add_argument("--overwrite", action="store_true", help="replace those that exist, instead of skipping them")
+    flags.switch(parser, "--overwrite", "replace those that exist, instead of skipping them")
 
     parser = flags.command(verbs, "export", _export, "write all Connections to a file that only you can read")
     parser.add_argument("file", help="JSON, or YAML or .env by its ending; - is standard output")

@@ -152,6 +152,11 @@ def pattern(text: str) -> re.Pattern[str]:
         raise argparse.ArgumentTypeError(f"{text!r} is no regular expression: {error}") from None
 
 
+def names(text: str) -> list[str]:
+    """An empty one, as from an unset variable in a script, must not come to mean all."""
+    return [name.strip() for name in text.split(",")]
+
+
 def whole(least: int, most: int = 2**31 - 1) -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not (text.removeprefix("-").isdecimal() and least <= int(text) <= most):
@@ -162,12 +167,7 @@ def whole(least: int, most: int = 2**31 - 1) -> Callable[[str], int]:
 
 
 def add_columns(parser: argparse.ArgumentParser, default: str) -> None:
-    parser.add_argument(
-        "--columns",
-        type=lambda text: [name.strip() for name in text.split(",")],
-        default=default,
-        help="the fields to show (default: %(default)s)",
-    )
+    parser.add_argument("--columns", type=names, default=default, help="the fields to show (default: %(default)s)")
 
 
 def _sentence(about: str) -> str:

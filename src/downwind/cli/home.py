@@ -65,6 +65,12 @@ def changing(event: str, **about: Any) -> Iterator[Transaction]:
         log_change(tx, event, **about)
 
 
+def log_done(event: str, **about: Any) -> None:
+    """For a change that took transactions of its own."""
+    with database().write() as tx:
+        log_change(tx, event, **about)
+
+
 def log_change(tx: Transaction, event: str, **about: Any) -> None:
     from downwind.actions import audit  # Commands that only read need not load it.
 

@@ -60,8 +60,7 @@ def run(arguments: argparse.Namespace) -> None:
         refusal = " Airflow is still running: stop it first, or add --paused." if is_alive and not all_paused else ""
         output.say(f"This was a dry run, and nothing was changed.{refusal}")
         return
-    with home.changing("import_airflow", source=theirs.name):
-        pass
+    home.log_done("import_airflow", source=theirs.name)
     later = " Every DAG is paused. Once Airflow has stopped, import again without --paused." if all_paused else ""
     output.say(f"Imported into {database.backend.name}.{later}")
 

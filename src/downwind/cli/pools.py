@@ -17,7 +17,7 @@ _EXAMPLE = '{"slots": 5, "description": "", "include_deferred": false}'
 
 def register(commands: Commands) -> None:
     verbs = flags.group(commands, "pools", "manage pools")
-    output.add_option(flags.command(verbs, "list", _list, "list the pools"))
+    flags.command(verbs, "list", _list, "list the pools", formats=True)
 
     getting = flags.command(verbs, "get", _get, "show one pool")
     setting = flags.command(verbs, "set", _set, "create or change a pool")
@@ -26,7 +26,7 @@ def register(commands: Commands) -> None:
         output.add_option(parser)
     setting.add_argument("slots", type=int, help="-1 is no limit")
     setting.add_argument("description", nargs="?")
-    setting.add_argument("--include-deferred", action="store_true", help="deferred tasks keep their slots")
+    flags.switch(setting, "--include-deferred", "deferred tasks keep their slots")
 
     parser = flags.command(verbs, "import", _import, "create or change all the pools in a file, or none")
     parser.add_argument("file", help=f"JSON, or YAML by its ending, that gives each name an object like {_EXAMPLE}")

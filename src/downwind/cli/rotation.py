@@ -21,8 +21,7 @@ def run(_: argparse.Namespace) -> None:
 
     database = home.database()
     done = output.counted(rotation.rotate(database), "secret")
-    with home.changing("rotate_fernet_key"):
-        pass
+    home.log_done("rotate_fernet_key")
     if database.settings.fernet_key:
         output.say(
             f"Encrypted {done} with the first key in [core] fernet_key. The other keys can now be removed.\n"

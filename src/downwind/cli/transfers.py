@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from downwind.cli import output
+from downwind.cli import flags, output
 from downwind.core.errors import Invalid, Refused
 
 T = TypeVar("T")
@@ -21,8 +21,8 @@ _SPREADSHEETS = (".csv", ".tsv", ".xls", ".xlsx", ".ods")
 
 
 def add_disclosure_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--show-values", action="store_true", help="print what each holds, secrets included")
-    parser.add_argument("--hide-sensitive", action="store_true", help="with --show-values, mask the secrets")
+    flags.switch(parser, "--show-values", "print what each holds, secrets included")
+    flags.switch(parser, "--hide-sensitive", "with --show-values, mask the secrets")
 
 
 def read(file: str, convert: Callable[[str, Any], T]) -> dict[str, T]:

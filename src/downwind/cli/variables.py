@@ -22,18 +22,17 @@ _SHELL_SYNTAX = re.compile(r"""^["'\s]|\s$|\s#""")
 def register(commands: Commands) -> None:
     verbs = flags.group(commands, "variables", "manage Variables")
 
-    parser = flags.command(verbs, "list", _list, "list the Variables in the database")
-    output.add_option(parser)
+    parser = flags.command(verbs, "list", _list, "list the Variables in the database", formats=True)
     transfers.add_disclosure_options(parser)
 
     parser = flags.command(verbs, "get", _get, "print the value that a task would get", "key")
     parser.add_argument("-d", "--default", metavar="VALUE", help="what to print if there is no such Variable")
-    parser.add_argument("-j", "--json", action="store_true", help="read the value as JSON")
+    flags.switch(parser, "-j --json", "read the value as JSON")
 
     parser = flags.command(verbs, "set", _set, "create or change a Variable", "key")
     parser.add_argument("value")
     parser.add_argument("--description")
-    parser.add_argument("-j", "--json", action="store_true", help="store the text as a JSON string, in quotes")
+    flags.switch(parser, "-j --json", "store the text as a JSON string, in quotes")
 
     flags.command(verbs, "delete", _delete, "delete a Variable", "key")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
@@ -24,6 +24,8 @@ RETURN_KEY = "return_value"
 
 
 class TriggerRule(StrEnum):
+    """DAGs import this very class, so it has what Airflow's has."""
+
     ALL_SUCCESS = "all_success"
     ALL_FAILED = "all_failed"
     ALL_DONE = "all_done"
@@ -37,6 +39,22 @@ class TriggerRule(StrEnum):
     NONE_SKIPPED = "none_skipped"
     NONE_FAILED_MIN_ONE_SUCCESS = "none_failed_min_one_success"
     ALWAYS = "always"
+
+    if not TYPE_CHECKING:  # Airflow 2's older names for two of them, which mypy would count as two more.
+        NONE_FAILED_OR_SKIPPED = NONE_FAILED_MIN_ONE_SUCCESS
+        DUMMY = ALWAYS
+
+    @classmethod
+    def _missing_(cls, value: object) -> TriggerRule | None:
+        return cls.__members__[str(value).upper()] if value in ("none_failed_or_skipped", "dummy") else None
+
+    @classmethod
+    def all_triggers(cls) -> set[str]:
+        return set(cls)
+
+    @classmethod
+    def is_valid(cls, word: Any) -> bool:
+        return word in list(cls)
 
 
 class Fixed(Struct, frozen=True, tag=True):
@@ -198,6 +216,15 @@ class DagSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def result_tasks(self) -> tuple[str, ...]:
         return tuple(task.task_id for task in self.tasks if task.is_result)
+
+    def members(self, group_id: str) -> tuple[str, ...]:
+        """A group's tasks, and those of the groups within it."""
+        parents = {group.group_id: group.parent for group in self.groups}
+
+        def is_within(group: str | None) -> bool:
+            return group is not None and (group == group_id or is_within(parents.get(group)))
+
+        return tuple(task.task_id for task in self.tasks if is_within(task.group))
 
     def allows(self, run_type: str) -> bool:
         return self.allowed_run_types is None or run_type in self.allowed_run_types

@@ -99,9 +99,8 @@ class BranchDayOfWeekOperator(_EitherOr):
 
     def _holds(self, moment: dt.datetime) -> bool:
         # As in Airflow, today is the DAG's, and a run's date is UTC's.
-        return (
-            moment if self.use_task_logical_date else moment.astimezone(self.dag.timezone)
-        ).isoweekday() in self._days
+        day = moment if self.use_task_logical_date else moment.astimezone(self.dag.timezone)
+        return day.isoweekday() in self._days
 
 
 class DayOfWeekSensor(BaseSensorOperator):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from downwind.core.asks import FindInstances, FindRuns, GetDag
 from downwind.core.records import Watch
-from downwind.core.spec import DagSpec, ExternalMarker
+from downwind.core.spec import ExternalMarker
 from downwind.core.states import RunState, TaskState
 from downwind.operators import exceptions
 from downwind.operators.calendar import run_date
@@ -100,7 +100,7 @@ class WorkflowTrigger(FieldsTrigger):
         if not self.external_task_group_id:
             return tuple(self.external_task_ids or ())
         facts = channel.ask(GetDag(self.external_dag_id))
-        return _members(facts.spec, self.external_task_group_id) if facts else ()
+        return facts.spec.members(self.external_task_group_id) if facts else ()
 
 
 class ExternalTaskSensor(BaseSensorOperator):
@@ -184,9 +184,9 @@ class ExternalTaskSensor(BaseSensorOperator):
             raise AirflowSkipException(f"{message} Skipping, because soft_fail is set.")
         if self.external_task_group_id:
             raise exceptions.ExternalTaskGroupFailedError(message)
-        raise (exceptions.ExternalTaskFailedError if self.external_task_ids else exceptions.ExternalDagFailedError)(
-            message
-        )
+        if self.external_task_ids:
+            raise exceptions.ExternalTaskFailedError(message)
+        raise exceptions.ExternalDagFailedError(message)
 
     def _news_to_watch(self, since: datetime) -> Watch:
         return self._trigger([]).watch(since)
@@ -286,12 +286,3 @@ def _check_states(states: Sequence[str | None], *, of_tasks: bool) -> None:
     valid = _names(TaskState if of_tasks else RunState)
     if unknown := sorted(_names(states) - valid):
         raise ValueError(f"A {'task' if of_tasks else 'run'} is never {unknown}. Its states are {sorted(valid)}.")
-
-
-def _members(dag: DagSpec, group_id: str) -> tuple[str, ...]:
-    parents = {group.group_id: group.parent for group in dag.groups}
-
-    def within(group: str | None) -> bool:
-        return group is not None and (group == group_id or within(parents.get(group)))
-
-    return tuple(task.task_id for task in dag.tasks if within(task.group))

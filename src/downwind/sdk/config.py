@@ -64,7 +64,7 @@ def _default(section: str, key: str) -> str | None:
             return settings().base_url
         if section == "scheduler" and not row.default:  # On in generation 2, and off in 3.
             return str(settings().default_generation == 2)
-        return row.default.replace("{home}", str(settings().home))
+        return row.by_default(settings()).text
     from downwind.sdk.providers import config_default
 
     return config_default(section, key)

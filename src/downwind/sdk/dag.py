@@ -158,17 +158,13 @@ class DAG(ScheduledGraph, DagHistory, LoggingMixin):
         self.default_view, self.orientation = default_view or "grid", orientation or "LR"
         self.is_paused_upon_creation = is_paused_upon_creation
         self.auto_register = auto_register
-        if disable_bundle_versioning is None:
-            disable_bundle_versioning = settings().disable_bundle_versioning
-        self.disable_bundle_versioning = bool(disable_bundle_versioning)
+        self.disable_bundle_versioning = bool(_or(disable_bundle_versioning, config.disable_bundle_versioning))
         self.rerun_with_latest_version = None if rerun_with_latest_version is None else bool(rerun_with_latest_version)
 
     def _set_dates(self, start_date: Any, end_date: Any) -> None:
         """A DAG's time zone is its start date's. If that is naive, Airflow 2 goes on to the one in `default_args`."""
-        own, shared = (
-            self._date("start_date", start_date),
-            self._date("start_date", self.default_args.get("start_date")),
-        )
+        own = self._date("start_date", start_date)
+        shared = self._date("start_date", self.default_args.get("start_date"))
         zone = _zone(own or shared)
         self._zones = {2: zone if own and own.tzinfo else _zone(shared), 3: zone}
         self.start_date = timezone.convert_to_utc(own or shared)
@@ -198,9 +194,8 @@ class DAG(ScheduledGraph, DagHistory, LoggingMixin):
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
 
         twin = memo[id(self)] = object.__new__(type(self))
-        shared = {
-            name: vars(self)[name] for name in ("user_defined_macros", "user_defined_filters")
-        }  # May hold modules.
+        # These may hold modules, which cannot be copied.
+        shared = {name: vars(self)[name] for name in ("user_defined_macros", "user_defined_filters")}
         twin.__dict__.update(copy.deepcopy({k: v for k, v in vars(self).items() if k not in shared}, memo) | shared)
         return twin
 

@@ -84,18 +84,14 @@ class ScheduledGraph(TaskGraph):
 
     @schedule.setter
     def schedule(self, value: Any) -> None:
-        if not (
-            value is NOTSET or value is None or is_delta(value) or isinstance(value, Collection | BaseAsset | Timetable)
-        ):
+        is_unset = value is NOTSET or value is None
+        if not (is_unset or is_delta(value) or isinstance(value, Collection | BaseAsset | Timetable)):
             raise ValueError(
                 f"{value!r} is not a valid schedule for {self.dag_id!r}. "
                 "Use a cron expression, a timedelta, assets, an instance of a Timetable, or None."
             )
-        if (
-            isinstance(value, Collection)
-            and not isinstance(value, str)
-            and not all(isinstance(item, BaseAsset) for item in value)
-        ):
+        is_list = isinstance(value, Collection) and not isinstance(value, str)
+        if is_list and not all(isinstance(item, BaseAsset) for item in value):
             raise ValueError(
                 f"A schedule that is a list must hold only assets, which that of {self.dag_id!r} does not."
             )

@@ -6,11 +6,7 @@ from datetime import datetime
 from enum import Enum, StrEnum
 from typing import Any, ClassVar
 
-
-class _Word(StrEnum):
-    @classmethod
-    def is_valid(cls, word: Any) -> bool:
-        return word in list(cls)
+from downwind.core.spec import TriggerRule as TriggerRule
 
 
 class TaskInstanceState(StrEnum):
@@ -124,38 +120,14 @@ class DagRunTriggeredByType(Enum):
     BACKFILL = "backfill"
 
 
-class TriggerRule(_Word):
-    ALL_SUCCESS = "all_success"
-    ALL_FAILED = "all_failed"
-    ALL_DONE = "all_done"
-    ALL_DONE_MIN_ONE_SUCCESS = "all_done_min_one_success"
-    ALL_DONE_SETUP_SUCCESS = "all_done_setup_success"
-    ALL_SKIPPED = "all_skipped"
-    ONE_SUCCESS = "one_success"
-    ONE_FAILED = "one_failed"
-    ONE_DONE = "one_done"
-    NONE_FAILED = "none_failed"
-    NONE_SKIPPED = "none_skipped"
-    NONE_FAILED_MIN_ONE_SUCCESS = "none_failed_min_one_success"
-    ALWAYS = "always"
-
-    # Airflow 2's older names for two of them.
-    NONE_FAILED_OR_SKIPPED = NONE_FAILED_MIN_ONE_SUCCESS
-    DUMMY = ALWAYS
-
-    @classmethod
-    def _missing_(cls, value: object) -> TriggerRule | None:
-        return cls.__members__[str(value).upper()] if value in ("none_failed_or_skipped", "dummy") else None
-
-    @classmethod
-    def all_triggers(cls) -> set[str]:
-        return set(cls)
-
-
-class WeightRule(_Word):
+class WeightRule(StrEnum):
     DOWNSTREAM = "downstream"
     UPSTREAM = "upstream"
     ABSOLUTE = "absolute"
+
+    @classmethod
+    def is_valid(cls, word: Any) -> bool:
+        return word in list(cls)
 
     @classmethod
     def all_weight_rules(cls) -> set[str]:

@@ -65,15 +65,9 @@ class ExtraLinkCollectionResponse(Struct):
 
 
 def group_members(graph: Graph, group_id: str) -> list[str]:
-    """Its tasks, and those of the groups within it."""
-    parents = {group.group_id: group.parent for group in graph.spec.groups}
-    if group_id not in parents:
+    if not any(group.group_id == group_id for group in graph.spec.groups):
         raise NotFound(f"The DAG {graph.spec.dag_id!r} has no task group {group_id!r}.")
-
-    def is_within(group: str | None) -> bool:
-        return group is not None and (group == group_id or is_within(parents.get(group)))
-
-    return [task.task_id for task in graph.spec.tasks if is_within(task.group)]
+    return list(graph.spec.members(group_id))
 
 
 def narrow(call: Call, wanted: Wanted, dag_id: str, run_id: str) -> int | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from argparse import Namespace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from downwind.cli import flags, home, output
@@ -39,9 +40,10 @@ def register(verbs: Commands) -> None:
     about = "delete what ended before this"
     parser.add_argument("--clean-before-timestamp", type=flags.moment, required=True, metavar="DATE", help=about)
     flags.switch(parser, "--dry-run", "say what would be deleted, and change nothing")
-    parser.add_argument("-t", "--tables", type=_names, default=[], help=f"some of {', '.join(_KINDS)} (default: all)")
-    parser.add_argument("--dag-ids", type=_names, default=[], metavar="IDS", help="only these DAGs, between commas")
-    parser.add_argument("--exclude-dag-ids", type=_names, default=[], metavar="IDS", help="all DAGs but these")
+    add_list = partial(parser.add_argument, type=flags.names, default=[])
+    add_list("-t", "--tables", help=f"some of {', '.join(_KINDS)} (default: all)")
+    add_list("--dag-ids", metavar="IDS", help="only these DAGs, between commas")
+    add_list("--exclude-dag-ids", metavar="IDS", help="all DAGs but these")
     parser.add_argument("--batch-size", type=flags.whole(1), metavar="N", help="the most runs or rows in a transaction")
     flags.switch(parser, "--keep-logs", "leave the logs of the runs that are deleted")
     flags.switch(parser, "--skip-archive", "needed with --yes, as no copy is kept of what is deleted")
@@ -76,8 +78,7 @@ def clean(arguments: Namespace) -> None:
         if not arguments.yes:
             output.confirm("Delete that for good? No copy is kept.")
         go_through(is_dry=False)
-        with home.changing("db_clean", before=scope.before.isoformat(), kinds=sorted(kinds), dag_ids=scope.dag_ids):
-            pass
+        home.log_done("db_clean", before=scope.before.isoformat(), kinds=sorted(kinds), dag_ids=scope.dag_ids)
 
 
 def _kinds(tables: set[str]) -> set[Kind]:
@@ -108,8 +109,3 @@ def _counted(count: int, kind: Kind) -> str:
     if kind == "run's XComs":
         return f"the XComs of {output.counted(count, 'run')}"
     return output.counted(count, kind)
-
-
-def _names(text: str) -> list[str]:
-    """An empty one, as from an unset variable in a script, must not come to mean all."""
-    return [name.strip() for name in text.split(",")]
