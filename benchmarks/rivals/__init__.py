@@ -37,7 +37,7 @@ def prefect(home, database_url, program, runner):
             return http.get(f"{api}/health").ok
 
     def is_recorded():
-        completed = {"task_runs": {"state": {"type": {"any_": ["COMPLETED"]}}}}
+        completed = {"task_runs": {"name": {"like_": "note"}, "state": {"type": {"any_": ["COMPLETED"]}}}}
         return http.post(f"{api}/task_runs/count", json=completed).json() == LENGTH + WIDTH + 2
 
     command = [program, "server", "start", "--host=127.0.0.1", f"--port={port}"]

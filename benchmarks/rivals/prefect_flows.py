@@ -1,6 +1,9 @@
 """The chain and the fan-out as Prefect flows. Arguments: `threads` or `processes`, and how many."""
 
+import os
 import sys
+import tempfile
+import time
 
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
@@ -10,9 +13,23 @@ from stamps import LENGTH, WIDTH, note
 step = task(note, cache_policy=NO_CACHE)
 
 
+@task(cache_policy=NO_CACHE)
+def meet(place, slots):
+    tempfile.mkdtemp(dir=place)
+    while len(os.listdir(place)) < slots:
+        time.sleep(0.05)
+
+
+def warm_up(slots):
+    """A pool starts its workers on demand, which takes seconds and is not what is being timed."""
+    with tempfile.TemporaryDirectory() as place:
+        meet.map([place] * slots, slots).result()
+
+
 @flow
-def chain():
+def chain(slots):
     """All is submitted at once, so that Prefect can prepare a task while the one before it runs."""
+    warm_up(slots)
     futures = []
     for n in range(LENGTH):
         futures.append(step.submit("chain", f"t{n}", wait_for=futures[-1:]))
@@ -20,7 +37,8 @@ def chain():
 
 
 @flow
-def fan_out():
+def fan_out(slots):
+    warm_up(slots)
     first = step.submit("fan_out", "first")
     middle = [step.submit("fan_out", f"t{n}", wait_for=[first]) for n in range(WIDTH)]
     step.submit("fan_out", "last", wait_for=middle).result()
@@ -28,5 +46,6 @@ def fan_out():
 
 if __name__ == "__main__":
     runner = {"threads": ThreadPoolTaskRunner, "processes": ProcessPoolTaskRunner}[sys.argv[1]]
+    slots = int(sys.argv[2])
     for each in (chain, fan_out):
-        each.with_options(task_runner=runner(max_workers=int(sys.argv[2])))()
+        each.with_options(task_runner=runner(max_workers=slots))(slots)
