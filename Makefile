@@ -3,14 +3,16 @@ BIN := .venv/bin
 RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
 
-.PHONY: bench bench-celery bench-page format-fixture kills run soak soak-tasks test lint
+# Cached bytecode makes the many processes that the tests start several times quicker.
+export PYTHONDONTWRITEBYTECODE :=
+
+.PHONY: bench bench-celery bench-page chaos format-fixture kills run soak soak-tasks test lint
 
 run: $(RUNNABLE)
 	DOWNWIND_HOME=$(CURDIR)/examples $(BIN)/downwind standalone
 
-# Cached bytecode makes the many processes that the tests start several times quicker.
 test: $(INSTALLED)
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses=logical --dist=loadfile
+	$(BIN)/pytest --numprocesses=logical --dist=loadfile
 
 # Simulated histories, by their seeds: `make soak SEEDS=10000:20000`.
 SEEDS ?= 0:10000
@@ -19,30 +21,34 @@ soak: $(INSTALLED)
 
 # Real processes, on SQLite and then on PostgreSQL: `make kills ARGS="--kills 50 --seed 2"`.
 kills: $(INSTALLED)
-	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m tests.endurance.kills $(ARGS)
-	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m tests.endurance.kills --database postgres $(ARGS)
+	$(BIN)/python -m tests.endurance.kills $(ARGS)
+	$(BIN)/python -m tests.endurance.kills --database postgres $(ARGS)
 
 # 200,000 real tasks: `make soak-tasks ARGS="--tasks 20000 --database postgres"`.
 soak-tasks: $(INSTALLED)
-	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m tests.endurance.soak $(ARGS)
+	$(BIN)/python -m tests.endurance.soak $(ARGS)
+
+# A Celery cluster whose every part fails in turn, with the default timeout.
+chaos: $(INSTALLED)
+	CHAOS_HEARTBEAT_TIMEOUT=28 $(BIN)/pytest --capture=no tests/executors/test_chaos.py
 
 # Each rival is named by its program: `make bench AIRFLOW=/path/to/env/bin/airflow`. See docs/performance.md.
 rival = $(if $($(1)),--$(2) $($(1)))
 bench: $(INSTALLED) .venv-providers/quick/.installed
-	PYTHONDONTWRITEBYTECODE= $(ISOLATE) $(BIN)/python -m benchmarks.compare \
+	$(ISOLATE) $(BIN)/python -m benchmarks.compare \
 		--with-providers .venv-providers/quick/bin/downwind \
 		$(call rival,AIRFLOW,airflow) $(call rival,AIRFLOW_WITH_PROVIDERS,airflow-with-providers) \
 		$(call rival,PREFECT,prefect) $(call rival,DAGSTER,dagster)
 
-# Once for each new format of the database, before it is released.
-format-fixture: $(INSTALLED)
-	$(BIN)/python -m tests.operations.make_format
-
 bench-celery: $(INSTALLED)
-	PYTHONDONTWRITEBYTECODE= $(ISOLATE) $(BIN)/python -m benchmarks.on_celery $(call rival,AIRFLOW,airflow)
+	$(ISOLATE) $(BIN)/python -m benchmarks.on_celery $(call rival,AIRFLOW,airflow)
 
 bench-page: $(INSTALLED)
 	$(BIN)/python -m benchmarks.page
+
+# Once for each new format of the database, before it is released.
+format-fixture: $(INSTALLED)
+	$(BIN)/python -m tests.operations.make_format
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -66,7 +72,3 @@ $(INSTALLED): pyproject.toml
 		kubernetes-server=1.34 kubernetes-client=1.34 etcd docker-compose
 
 include tests/providers/targets.mk
-
-.PHONY: chaos
-chaos: $(INSTALLED)
-	PYTHONDONTWRITEBYTECODE= CHAOS_HEARTBEAT_TIMEOUT=28 $(BIN)/pytest --capture=no tests/executors/test_chaos.py

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from downwind.sdk import config
 from tests.support.brokers import RabbitMQ, Redis
 from tests.support.engine import Engine, clean_environment
 from tests.support.needs import need
@@ -32,12 +33,24 @@ def postgres_programs():
 
 @pytest.fixture(scope="session")
 def postgres(postgres_programs):
-    server = Postgres(postgres_programs)
-    try:
-        server.start()
+    with Postgres(postgres_programs) as server:
         yield server
-    finally:
-        server.close()
+
+
+@pytest.fixture
+def own_postgres(postgres_programs):
+    """For a test that stops it."""
+    with Postgres(postgres_programs) as server:
+        yield server
+
+
+@pytest.fixture
+def sdk_home(tmp_path, monkeypatch):
+    """The home that user code in this process reads its settings from."""
+    monkeypatch.setenv("DOWNWIND_HOME", str(tmp_path))
+    config.reset()
+    yield tmp_path
+    config.reset()
 
 
 @pytest.fixture

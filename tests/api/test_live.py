@@ -2,7 +2,6 @@
 
 import re
 
-from tests.support.postgres import Postgres
 from tests.support.waiting import until
 
 DAG = """
@@ -104,19 +103,14 @@ def test_a_worker_tests_connections_and_lists_plugins(new_engine):
     assert engine.get("/connections/c")["host"] == good["host"]
 
 
-def test_health_and_requests_tell_of_a_database_that_is_down(new_api, postgres_programs):
-    server = Postgres(postgres_programs)
-    try:
-        server.start()
-        api = new_api(server.new_database())
-        assert api.get("/monitor/health")["scheduler"] == {"status": "unhealthy", "latest_scheduler_heartbeat": None}
-        server.stop()
-        assert api.get("/monitor/health")["metadatabase"] == {"status": "unhealthy"}
-        assert "database" in api.refused(503, "GET", "/dags")
-        server.start()
-        assert api.get("/dags")["total_entries"] == 0
-    finally:
-        server.close()
+def test_health_and_requests_tell_of_a_database_that_is_down(new_api, own_postgres):
+    api = new_api(own_postgres.new_database())
+    assert api.get("/monitor/health")["scheduler"] == {"status": "unhealthy", "latest_scheduler_heartbeat": None}
+    own_postgres.stop()
+    assert api.get("/monitor/health")["metadatabase"] == {"status": "unhealthy"}
+    assert "database" in api.refused(503, "GET", "/dags")
+    own_postgres.start()
+    assert api.get("/dags")["total_entries"] == 0
 
 
 def test_a_schedule_is_put_in_words_and_an_executor_config_is_shown(new_engine):

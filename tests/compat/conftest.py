@@ -6,7 +6,6 @@ import textwrap
 import pytest
 
 from downwind.compat import finder
-from downwind.sdk import config
 
 finder.install()
 
@@ -23,11 +22,8 @@ def write(tmp_path):
 
 
 @pytest.fixture
-def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("DOWNWIND_HOME", str(tmp_path))
-    config.reset()
-    yield tmp_path
-    config.reset()
+def home(sdk_home):
+    return sdk_home
 
 
 @pytest.fixture

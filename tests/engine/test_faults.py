@@ -8,7 +8,6 @@ from downwind.store import tables
 from downwind.store.database import Database
 from tests.support.dags import HEAD, noted
 from tests.support.patient import UNHARMED, begin, go
-from tests.support.postgres import Postgres
 from tests.support.waiting import until
 
 
@@ -95,21 +94,16 @@ with DAG("waits"):
     assert (run.wait().state, run.tasks["a"]["try_number"]) == ("success", 1)
 
 
-def test_work_waits_for_postgres_to_come_back(new_engine, postgres_programs):
-    server = Postgres(postgres_programs)
-    try:
-        server.start()
-        engine = new_engine(server.new_database())
-        run = begin(engine)
-        server.stop()
-        go(engine)
-        until(lambda: "The database is out of reach" in engine.output)
-        server.start()
-        until(lambda: len(noted(engine, "ran")) == 3)
-        assert run.wait().state == "success"
-        assert noted(engine, "ran") == UNHARMED
-    finally:
-        server.close()
+def test_work_waits_for_postgres_to_come_back(new_engine, own_postgres):
+    engine = new_engine(own_postgres.new_database())
+    run = begin(engine)
+    own_postgres.stop()
+    go(engine)
+    until(lambda: "The database is out of reach" in engine.output)
+    own_postgres.start()
+    until(lambda: len(noted(engine, "ran")) == 3)
+    assert run.wait().state == "success"
+    assert noted(engine, "ran") == UNHARMED
 
 
 def test_a_task_is_handed_no_key_and_state_is_private(new_engine, database_url):

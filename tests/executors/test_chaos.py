@@ -16,7 +16,6 @@ from tests.support.brokers import Redis
 from tests.support.celery import worker_environment
 from tests.support.cluster import Cluster, Network
 from tests.support.needs import need, works
-from tests.support.postgres import Postgres
 from tests.support.waiting import until
 
 # `make chaos` uses the default, and prints the delays.
@@ -67,16 +66,6 @@ def network():
         yield made
 
 
-@pytest.fixture
-def server(postgres_programs):
-    server = Postgres(postgres_programs)
-    try:
-        server.start()
-        yield server
-    finally:
-        server.close()
-
-
 def notes(cluster, dag_id):
     path = cluster.scratch / f"{dag_id}.notes"
     return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
@@ -99,8 +88,9 @@ def keep_busy(cluster, stop, made):
 
 
 @pytest.mark.timeout(400)
-def test_every_run_ends_and_nothing_runs_twice_whatever_fails(tmp_path, network, server):
-    cluster, stop, made = Cluster(tmp_path, server.new_database(), network.hub, api_servers=2), threading.Event(), []
+def test_every_run_ends_and_nothing_runs_twice_whatever_fails(tmp_path, network, own_postgres):
+    cluster = Cluster(tmp_path, own_postgres.new_database(), network.hub, api_servers=2)
+    stop, made = threading.Event(), []
     load = threading.Thread(target=keep_busy, args=(cluster, stop, made))
 
     def start_worker(name):
@@ -143,8 +133,8 @@ def test_every_run_ends_and_nothing_runs_twice_whatever_fails(tmp_path, network,
             broker.kill()
             broker.start()
             flows()
-            server.stop()
-            server.start()
+            own_postgres.stop()
+            own_postgres.start()
             flows()
             (cluster.scratch / "survivor").touch()
             assert survivor.wait().tasks["stubborn"]["try_number"] == 1

@@ -27,12 +27,7 @@ DAY = datetime(2024, 3, 1, tzinfo=UTC)
 RETRY = {"retries": 1, "retry_delay": timedelta(0)}
 
 
-@pytest.fixture(autouse=True)
-def own_home(tmp_path, monkeypatch):
-    monkeypatch.setenv("DOWNWIND_HOME", str(tmp_path))
-    config.reset()
-    yield
-    config.reset()
+pytestmark = pytest.mark.usefixtures("sdk_home")
 
 
 @pytest.fixture(params=[2, 3])

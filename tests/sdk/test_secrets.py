@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from downwind.sdk import config, masking
+from downwind.sdk import masking
 from downwind.sdk.config import conf
 from downwind.sdk.connection import Connection
 from downwind.sdk.exceptions import AirflowConfigException, AirflowNotFoundException, AirflowRuntimeError
@@ -15,12 +15,8 @@ from downwind.sdk.variable import Variable
 
 
 @pytest.fixture(autouse=True)
-def own_home(tmp_path, monkeypatch):
-    monkeypatch.setenv("DOWNWIND_HOME", str(tmp_path))
+def own_masker(sdk_home, monkeypatch):
     monkeypatch.setattr(masking, "masker", Masker())
-    config.reset()
-    yield
-    config.reset()
 
 
 @pytest.mark.parametrize(

@@ -18,13 +18,7 @@ from hypothesis import strategies as st
 
 from downwind.sdk import config, serde, spill
 
-
-@pytest.fixture(autouse=True)
-def own_home(tmp_path, monkeypatch):
-    monkeypatch.setenv("DOWNWIND_HOME", str(tmp_path))
-    config.reset()
-    yield
-    config.reset()
+pytestmark = pytest.mark.usefixtures("sdk_home")
 
 
 @dataclasses.dataclass

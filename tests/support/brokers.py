@@ -11,12 +11,13 @@ from pathlib import Path
 
 from tests.support.needs import need
 from tests.support.postgres import free_port
+from tests.support.servers import Server
 from tests.support.waiting import until
 
 PASSWORD = "only-for-the-broker"
 
 
-class Broker:
+class Broker(Server):
     program = None
 
     def __init__(self, host="127.0.0.1", options=None):
@@ -25,16 +26,6 @@ class Broker:
         self.host, self.port, self.options = host, free_port(), options or {}
         self.folder = Path(tempfile.mkdtemp(prefix="downwind-broker-"))
         self.processes = []
-
-    def __enter__(self):
-        try:
-            return self.start()
-        except BaseException:
-            self.close()
-            raise
-
-    def __exit__(self, *_):
-        self.close()
 
     def start(self):
         self._launch()

@@ -16,6 +16,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.support.needs import need
 from tests.support.postgres import free_port
+from tests.support.servers import Server
 from tests.support.waiting import until
 
 ROOT = Path(__file__).parents[2]
@@ -26,7 +27,7 @@ _SEARCHED = f"{ROOT / '.cluster' / 'bin'}{os.pathsep}{os.environ['PATH']}"
 PROGRAMS = {name: shutil.which(name, path=_SEARCHED) for name in ("etcd", "kube-apiserver", "kubectl")}
 
 
-class Kubernetes:
+class Kubernetes(Server):
     def __init__(self):
         need(all(PROGRAMS.values()), f"{', '.join(PROGRAMS)}, which `make .cluster` installs")
         self.folder = Path(tempfile.mkdtemp(prefix="downwind-kube-"))
@@ -41,16 +42,6 @@ class Kubernetes:
         self.http = requests.Session()
         self.http.trust_env, self.http.verify = False, str(self.certificate)
         self.http.headers["Authorization"] = f"Bearer {self.token}"
-
-    def __enter__(self):
-        try:
-            return self.start()
-        except BaseException:
-            self.close()
-            raise
-
-    def __exit__(self, *_):
-        self.close()
 
     # The processes.
 

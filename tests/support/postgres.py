@@ -12,6 +12,8 @@ from pathlib import Path
 
 import psycopg
 
+from tests.support.servers import Server
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -24,7 +26,7 @@ def find_programs():
     return found and Path(found).resolve().parent
 
 
-class Postgres:
+class Postgres(Server):
     def __init__(self, programs):
         self.programs = programs
         self.folder = tempfile.mkdtemp(prefix="downwind-pg-")
