@@ -19,8 +19,8 @@ from downwind.core.run import Run
 from downwind.core.states import FAILURES, LAUNCHED, MARKS, RunState, TaskState
 from downwind.store import dags, runs, xcoms
 from downwind.store.database import Transaction
+from downwind.core.spec import MARKER_KEY
 
-_MARKER_KEY = "_link_marker"
 
 
 class Selection(Struct, kw_only=True):
@@ -142,7 +142,7 @@ def _marked(tx: Transaction, run: Run, chosen: list[Instance], depth: int | None
         if left < 1:
             raise Invalid(f"Clearing passed more ExternalTaskMarkers than recursion_depth allows, at {task.task_id!r}.")
         link = _MarkerLink(task.marker.dag_id, task.marker.task_id, record.logical_date)
-        pull = PullXComs(record.dag_id, record.run_id, (task.task_id,), _MARKER_KEY, (instance.map_index,))
+        pull = PullXComs(record.dag_id, record.run_id, (task.task_id,), MARKER_KEY, (instance.map_index,))
         for pushed in xcoms.pull(tx, pull):
             link = wire.decode(pushed.value.text, _MarkerLink)
         if dags.get(tx, link.dag_id) is None:

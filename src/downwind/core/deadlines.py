@@ -9,7 +9,6 @@ from msgspec import Struct
 # Airflow's names for the references that need no user code.
 LOGICAL_DATE = "DagRunLogicalDateDeadline"
 QUEUED_AT = "DagRunQueuedAtDeadline"
-FIXED = "FixedDatetimeDeadline"
 AVERAGE = "AverageRuntimeDeadline"
 
 

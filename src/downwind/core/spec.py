@@ -21,6 +21,8 @@ RunEvent = Literal["running", "success", "failure"]
 
 DEFAULT_POOL = "default_pool"
 RETURN_KEY = "return_value"
+MARKER_KEY = "_link_marker"
+"""The XCom in which an `ExternalTaskMarker` leaves what it points to."""
 
 
 class TriggerRule(StrEnum):

@@ -23,12 +23,12 @@ from downwind.sdk.exceptions import AirflowSkipException
 from downwind.sdk.links import BaseOperatorLink
 from downwind.sdk.sensor import BaseSensorOperator, wants_deferral
 from downwind.sdk.triggers import TriggerEvent
+from downwind.core.spec import MARKER_KEY
 
 if TYPE_CHECKING:
     from downwind.sdk.context import Context
 
 XCOM_EXTERNAL_RUN_IDS = "external_run_ids"
-XCOM_MARKER = "_link_marker"
 
 
 class ExternalDagLink(BaseOperatorLink):
@@ -273,7 +273,7 @@ class ExternalTaskMarker(EmptyOperator):
     def execute(self, context: Context) -> None:
         date = as_moment(self.logical_date or run_date(context)).isoformat()
         target = {"dag_id": self.external_dag_id, "task_id": self.external_task_id, "logical_date": date}
-        context["ti"].xcom_push(key=XCOM_MARKER, value=target)
+        context["ti"].xcom_push(key=MARKER_KEY, value=target)
 
 
 def _names(states: Iterable[str | None] | None) -> set[str]:
