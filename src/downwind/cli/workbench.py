@@ -5,38 +5,35 @@ from __future__ import annotations
 import os
 import signal
 import tempfile
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from downwind.core import wire
 from downwind.core.errors import Refused
-from downwind.core.messages import Parsed, Reply
+from downwind.core.messages import Parsed, Reply, Request
 from downwind.settings import Settings
-from downwind.worker.link import Link, Then
+from downwind.worker.link import Requests
 from downwind.worker.loop import Loop
 from downwind.worker.parsing import Parse
 from downwind.worker.protocol import DAGS_FOLDER, Tree
 from downwind.worker.work import Site
 
 
-class _DirectLink(Link):
+class _DirectLink(Requests):
     """Stands in for the scheduler."""
 
     def __init__(self, answer: Callable[[Any], object]) -> None:
+        super().__init__(self._answer_at_once)
         self._answer = answer
-        self._held = {}
 
-    def request(
-        self, body: Any, launch_id: str | None = None, then: Then | None = None, topic: Hashable = None
-    ) -> None:
+    def _answer_at_once(self, request: Request) -> None:
         try:
-            reply = Reply(0, wire.raw(self._answer(body)))
+            reply = Reply(request.id, wire.raw(self._answer(request.body)))
         except Refused as error:
-            reply = Reply.refusing(0, error)
-        if then:
-            then(reply)
+            reply = Reply.refusing(request.id, error)
+        self.settle(reply)
 
 
 @contextmanager

@@ -30,14 +30,9 @@ def _facts(dag_id: str) -> DagFacts:
 
 def _tasks_in_group(dag_id: str, group_id: str) -> tuple[str, ...]:
     spec = _facts(dag_id).spec
-    parents = {group.group_id: group.parent for group in spec.groups}
-    if group_id not in parents:
+    if all(group.group_id != group_id for group in spec.groups):
         raise AirflowNotFoundException(f"The DAG {dag_id!r} has no task group {group_id!r}.")
-
-    def is_inside(group: str | None) -> bool:
-        return group is not None and (group == group_id or is_inside(parents[group]))
-
-    return tuple(task.task_id for task in spec.tasks if is_inside(task.group))
+    return spec.members(group_id)
 
 
 def _runs(dag_id: str, logical_dates: _Dates, run_ids: _Words, states: _Words = None) -> FindRuns:
