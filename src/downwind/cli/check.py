@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 from downwind.cli import flags, output
 from downwind.core.errors import Invalid
-from downwind.settings.sources import chosen_home
 
 if TYPE_CHECKING:
     from downwind.checker.findings import FileReport, Report
@@ -47,6 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _pointing_at(folder: Path | None) -> dict[str, str]:
     """The folder above a `dags/` is its home, where its `plugins/`, `config/` and settings are."""
+    from downwind.settings.sources import chosen_home
+
     if folder is None:
         return {}
     folder = Path(os.path.abspath(folder.expanduser()))
