@@ -10,10 +10,11 @@ from secrets import token_hex
 
 from downwind.core import wire
 from downwind.core.errands import ArchiveLogs, TaskCallback
+from downwind.core.journal import Key
 from downwind.core.messages import Errand, ErrandDone
 from downwind.core.names import log_path
 from downwind.core.states import FINISHED, TaskState
-from downwind.store import log_archive
+from downwind.store import errands, leases, log_archive
 from downwind.store.database import Transaction
 from downwind.store.log_archive import Move
 
@@ -32,6 +33,23 @@ class Archive:
         self._due: datetime | None = None
         self._is_waiting = False
         self._rest = _REST
+        self._sent_to = 0
+        """The last transition that a batch has covered, whether or not that has arrived."""
+        self._owed: dict[str, ArchiveLogs] = {}
+        """By the id of its stored errand, each log that has grown since its turn. They go with the next batch."""
+        self._paying: list[str] = []
+
+    def owe(self, errand_id: str, job: ArchiveLogs) -> None:
+        self._owed[errand_id] = job
+
+    def follow(self, tx: Transaction, job: TaskCallback) -> None:
+        """A callback whose file does not load is put off, and may then write to a log that has been archived."""
+        name = _log_of_callback(job)
+        moves = log_archive.moves_since(tx, of=Key(job.run.id, job.instance.task_id, job.instance.map_index))
+        if not any(move.id > self._sent_to and _ended_log(move) == name for move in moves):
+            errand_id, debt = token_hex(16), ArchiveLogs((name,), 0)
+            errands.add(tx, [Errand(errand_id, "", "", debt)])
+            self.owe(errand_id, debt)
 
     def next_errand(self, tx: Transaction, unfinished: Iterable[Errand]) -> Errand | None:
         if self._is_waiting or (self._due and tx.now < self._due):
@@ -40,12 +58,15 @@ class Archive:
         settled = tx.now - _REST - timedelta(seconds=tx.settings.kill_grace)
         jobs = (errand.job for errand in unfinished)
         growing = {_log_of_callback(job) for job in jobs if isinstance(job, TaskCallback)}
+        growing.update(lease.log for lease in leases.every(tx) if lease.log)  # A flood may still be on its way.
         moves = log_archive.moves_since(tx, _BATCH)
         ready = list(takewhile(lambda move: move.at <= settled and _ended_log(move) not in growing, moves))
         self._due = tx.now if len(ready) == _BATCH else tx.now + _REST
-        if logs := tuple(dict.fromkeys(filter(None, map(_ended_log, ready)))):
-            self._is_waiting = True
-            return Errand(f"archive-{token_hex(8)}", "", "", ArchiveLogs(logs, ready[-1].id))
+        self._paying = [errand_id for errand_id, job in self._owed.items() if growing.isdisjoint(job.logs)]
+        late = (name for errand_id in self._paying for name in self._owed[errand_id].logs)
+        if logs := tuple(dict.fromkeys([*filter(None, map(_ended_log, ready)), *late])):
+            self._is_waiting, self._sent_to = True, ready[-1].id if ready else 0
+            return Errand(f"archive-{token_hex(8)}", "", "", ArchiveLogs(logs, self._sent_to))
         if ready:
             log_archive.reach(tx, ready[-1].id)
         return None
@@ -58,7 +79,11 @@ class Archive:
             log.warning("Logs could not be archived to %s. They are kept, and tried again. %s", where, done.error)
             return
         self._rest = _REST
-        log_archive.reach(tx, job.reaches)
+        if job.reaches:
+            log_archive.reach(tx, job.reaches)
+        for errand_id in self._paying:
+            errands.remove(tx, errand_id)
+            del self._owed[errand_id]
         for complaint in wire.decode(done.result, list[str]):
             log.warning("%s", complaint)
 

@@ -18,6 +18,7 @@ from downwind.core.errands import (
     OfRun,
     PlaceDeadline,
     Question,
+    TaskCallback,
 )
 from downwind.core.journal import Journal
 from downwind.core.messages import Errand, ErrandDone, Order, Parsed
@@ -49,7 +50,9 @@ class Errands:
 
     def send_stored(self, tx: Transaction) -> None:
         for errand in errands.pending(tx):
-            if errand.id not in self.open and errand.id not in self._shelved.get(errand.dag_id, ()):
+            if isinstance(errand.job, ArchiveLogs):
+                self._archive.owe(errand.id, errand.job)
+            elif errand.id not in self.open and errand.id not in self._shelved.get(errand.dag_id, ()):
                 self.send(errand)
 
     def archive_logs(self, tx: Transaction) -> None:
@@ -77,6 +80,8 @@ class Errands:
         if isinstance(errand.job, ArchiveLogs):
             self._archive.answered(tx, errand.job, done)
             return
+        if isinstance(errand.job, TaskCallback) and tx.settings.remote_logging:
+            self._archive.follow(tx, errand.job)
         if not done.has_begun and self._shelve(tx, errand):
             return
         del self._false_starts[errand.id]

@@ -193,14 +193,17 @@ class Leases:
         orders, offers = self._cache.orders, list[tuple[Lease, Grant | None]]()
         if not (self._held or self._board.executors.remote):
             return
-        given, orders[:] = list(orders), []
-        for order in given:
-            if isinstance(order, Launch) and order.instance.state is TaskState.QUEUED:
+        kept = []
+        for order in orders:  # It may grow meanwhile: an offer that fails ends other tasks of a DAG with fail_fast.
+            if isinstance(order, Launch) and order.id not in self._board.launches:
+                self._board.end_launch(order.id, NotBegun(), tx.now)
+            elif isinstance(order, Launch) and order.instance.state is TaskState.QUEUED:
                 offers += self._offer(tx, order)
             elif isinstance(order, Stop) and order.launch_id in self._held:
                 self._stop(tx, order)
             else:
-                orders.append(order)
+                kept.append(order)
+        orders[:] = kept
         leases.add(tx, offers)
 
     def _offer(self, tx: Transaction, launch: Launch) -> list[tuple[Lease, Grant]]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select, update
 
+from downwind.core.journal import Key
 from downwind.store.database import Transaction
 from downwind.store.tables import leadership, runs, transitions
 
@@ -23,11 +24,13 @@ class Move(NamedTuple):
     run_id: str
 
 
-def moves_since(tx: Transaction, most: int) -> list[Move]:
+def moves_since(tx: Transaction, most: int | None = None, *, of: Key | None = None) -> list[Move]:
     """The oldest that the archive has yet to catch up with. Writes take turns, so none commits behind a later one."""
     reached = select(func.coalesce(leadership.c.logs_archived_to, 0)).scalar_subquery()
     query = select(*transitions.c[Move._fields[:-2]], runs.c.dag_id, runs.c.run_id)
     query = query.join(runs, runs.c.id == transitions.c.run).where(transitions.c.id > reached)
+    if of:
+        query = query.where(*(transitions.c[name] == value for name, value in of._asdict().items()))
     return [Move(*row) for row in tx.execute(query.order_by(transitions.c.id).limit(most))]
 
 
