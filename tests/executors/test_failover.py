@@ -2,11 +2,14 @@
 
 import contextlib
 import signal
+import socket
 
 import psutil
 import psycopg
 import pytest
 
+from downwind.core import wire
+from downwind.core.messages import Hello, Order, Pulse
 from downwind.settings import Settings
 from downwind.store.database import Database
 from tests.support.cluster import Cluster
@@ -113,6 +116,22 @@ def test_tasks_and_triggers_move_off_a_machine_that_died(tmp_path, postgres_url)
         until(lambda: run.tasks["long"]["try_number"] == 2, lambda: cluster.output)
         assert finish(run) == ["began", "began", "called"] and first_try not in cluster.processes()
         assert run.xcom("after") == ["second"] * 3 and run.tasks["waits"]["try_number"] == 1
+    finally:
+        cluster.kill()
+
+
+def test_a_leader_with_no_standby_says_so_to_a_worker_that_may_remember_one(tmp_path, monkeypatch):
+    """Else that worker would miss the pulse of the last leader, take itself for cut off, and stop its tasks."""
+    cluster = Cluster(tmp_path, None)
+    try:
+        cluster.start_on("first", "scheduler", "--no-worker")
+        until((tmp_path / "first/.downwind/scheduler.sock").exists, lambda: cluster.output)
+        monkeypatch.chdir(tmp_path / "first/.downwind")
+        with socket.socket(socket.AF_UNIX) as worker:
+            worker.settimeout(60)
+            until(lambda: worker.connect_ex("scheduler.sock") == 0)
+            worker.sendall(wire.line(Hello("worker")))
+            assert Pulse() in (wire.decode(line, Order) for line in worker.makefile("rb"))
     finally:
         cluster.kill()
 

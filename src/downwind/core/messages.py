@@ -92,7 +92,7 @@ class Reparse(_Message):
 
 
 class Pulse(_Message):
-    """The scheduler still leads. It is sent at each renewal while another stands by, and once more when none does."""
+    """The scheduler still leads. It answers a hello, and comes at each renewal while another stands by, and once more."""
 
     token: str | None = None
     """With this the worker speaks for its launches through an API server, should that other take over."""

@@ -82,14 +82,12 @@ def _lead(database: Database, fence: int) -> None:
         )
         selector.register(fleet, selectors.EVENT_READ, lambda _: fleet.drain())
         renew_at, token = 0.0, token_hex(24)
-        pulse: Pulse | None = None
+        pulse = told = Pulse()
 
         def renew(tx: Transaction) -> None:
             nonlocal pulse
-            if leadership.renew(tx, has_worker=executor.is_connected, worker_key=digest(token)):
-                pulse = Pulse(token, database.settings.heartbeat_timeout)
-            elif pulse:
-                pulse = Pulse()
+            is_watched = leadership.renew(tx, has_worker=executor.is_connected, worker_key=digest(token))
+            pulse = Pulse(token, database.settings.heartbeat_timeout) if is_watched else Pulse()
 
         def idle_time() -> float:
             due = scheduler.next_due()
@@ -106,10 +104,13 @@ def _lead(database: Database, fence: int) -> None:
             replies, reports = scheduler.answer_reads(executor.receive())
             executor.send(replies)
             if reports or rung or idle_time() <= 0:
-                renewing = time.monotonic() >= renew_at or any(isinstance(report, Hello) for report in reports)
+                is_greeted = any(isinstance(report, Hello) for report in reports)
+                renewing = is_greeted or time.monotonic() >= renew_at
                 if renewing:
                     renew_at = time.monotonic() + _RENEW_EVERY
                 scheduler.has_worker = executor.is_connected
                 executor.send(scheduler.turn(reports, renew if renewing else None))
-                executor.send([pulse] if renewing and pulse else [])
+                # A worker that says hello may have had a pulse from an earlier leader, and waits for the next.
+                if renewing and (pulse.token or told.token or is_greeted):
+                    executor.send([told := pulse])
                 fleet.deliver(leases.take_deliveries())

@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cached_property
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from downwind.core.messages import Pulse, Reply, StopTrigger
-from downwind.core.remote import Grant
 from downwind.worker.launches import Attempt
 from downwind.worker.link import Link
 from downwind.worker.triggers import Triggers
-from downwind.worker.uplink import Uplink
 from downwind.worker.work import Site
+
+if TYPE_CHECKING:
+    from downwind.core.remote import Grant
+    from downwind.worker.uplink import Uplink
 
 _SILENCE = 7
 """Seconds without a pulse, of which there is one every three. A standby takes over after nine."""
@@ -34,6 +37,8 @@ class Lifeline:
 
     @cached_property
     def _uplink(self) -> Uplink:
+        from downwind.worker.uplink import Uplink  # It loads HTTP and TLS, which most workers never need.
+
         return Uplink(self._site.loop, self._site.settings.execution_servers, self)
 
     def on_pulse(self, pulse: Pulse) -> None:
