@@ -1,6 +1,7 @@
 """`downwind`, but with a remote worker that needs no API server. It notes each ticket in `$SCRATCH/tickets`.
 
 A launch whose id begins with `long` lasts until a file of that name is in `$SCRATCH`. Any other ends at once.
+While one that begins with `long-outage` lasts, the API server is out of reach.
 """
 
 import json
@@ -18,14 +19,23 @@ def note(**facts):
         file.write(json.dumps(facts | {"pid": os.getpid(), "worker": os.getppid()}) + "\n")
 
 
+def say(channel, kind, **facts):
+    channel.sendall(json.dumps({"type": kind, **facts}).encode() + b"\n")
+
+
 def run(channel, launch_id):
+    if is_outage := launch_id.startswith("long-outage"):
+        say(channel, "Reach", fault="refused")
     while launch_id.startswith("long") and not Path(os.environ["SCRATCH"], launch_id).exists():
         time.sleep(0.01)
-    channel.sendall(json.dumps({"launch_id": launch_id}).encode() + b"\n")
+    if is_outage:
+        say(channel, "Reach", fault=None)
+    say(channel, "Released", launch_id=launch_id)
 
 
 def serve(channel):
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+    say(channel, "Reach", fault=None)
     for ticket in map(json.loads, channel.makefile()):
         note(**ticket, environment=dict(os.environ))
         threading.Thread(target=run, args=(channel, ticket["launch_id"])).start()

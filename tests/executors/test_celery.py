@@ -1,6 +1,7 @@
 """What only a whole Celery installation shows. The contract and the tests of delivery have the rest."""
 
 import signal
+import socket
 
 from tests.support.celery import CeleryEngine
 from tests.support.waiting import until
@@ -16,13 +17,15 @@ QUEUES = """
             time.sleep(0.02)
 
     with DAG("queues"):
-        for name in ("doubled", "lost", "drained", "stopped"):
+        for name in ("doubled", "lost", "astray", "drained", "stopped"):
             task(note, task_id=name, queue=name)()
 """
 
 
-def test_tasks_run_once_through_repeats_losses_and_a_drain(tmp_path, redis):
+def test_tasks_run_once_through_repeats_losses_a_wrong_address_and_a_drain(tmp_path, redis):
     engine, client = CeleryEngine(tmp_path, None, redis.url, workers=0), redis.client()
+    closed = socket.socket()
+    closed.bind(("127.0.0.1", 0))
     try:
         engine.start().add("queues", QUEUES)
         run = engine.trigger("queues")
@@ -30,8 +33,13 @@ def test_tasks_run_once_through_repeats_losses_and_a_drain(tmp_path, redis):
         assert client.delete("downwind.lost")
         client.lpush("downwind.doubled", *client.lrange("downwind.doubled", 0, -1) * 5)
 
+        address = f"http://127.0.0.1:{closed.getsockname()[1]}/execution/"
+        astray = engine.start_worker("astray", "-q", "astray", AIRFLOW__CORE__EXECUTION_API_SERVER_URL=address)
+        until(lambda: f"can reach the API server. celery@astray says: {address}" in run.reasons("astray"))
+        astray.terminate()
+
         leaving = engine.start_worker("leaving", "-q", "doubled,drained,stopped")
-        engine.start_worker("staying", "-q", "doubled,lost")
+        engine.start_worker("staying", "-q", "doubled,lost,astray")
         run.wait_for("doubled", "success").wait_for("drained", "running").wait_for("stopped", "running")
         leaving.terminate()
         until(lambda: "Draining: 2 still running" in engine.output, lambda: engine.output)
@@ -40,9 +48,11 @@ def test_tasks_run_once_through_repeats_losses_and_a_drain(tmp_path, redis):
         leaving.send_signal(signal.SIGINT)
         assert leaving.wait() == 0
 
-        assert run.wait().states == dict.fromkeys(["doubled", "lost", "drained"], "success") | {"stopped": "failed"}
+        assert run.wait().states == dict.fromkeys(run.tasks, "success") | {"stopped": "failed"}
+        assert astray.wait(60) == 0
         assert {row["try_number"] for row in run.tasks.values()} == {1}
         assert sorted((engine.scratch / "starts").read_text().split()) == sorted(run.tasks)
         assert "the worker is shutting down" in run.log("stopped")
     finally:
+        closed.close()
         engine.kill()

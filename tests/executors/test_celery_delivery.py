@@ -124,7 +124,7 @@ def test_an_outage_of_the_broker_is_told_and_outlived(line):
     line.send("long")
     ticket = line.arrival("long")
     assert ticket["token"] == "token-of-long" and PASSWORD not in str(ticket["environment"])
-    assert main(["celery", "health"]) == 0
+    until(lambda: main(["celery", "health"]) == 0)
 
     line.broker.kill()
     try:
@@ -176,6 +176,22 @@ def test_a_signal_drains_and_a_second_stops_the_tasks(line):
     hurried.send_signal(signal.SIGINT)
     assert hurried.wait() == 0 and not (line.home / "pid").exists()
     assert main(["celery", "health"]) == main(["celery", "stop"]) == 1
+
+
+def test_a_worker_takes_nothing_while_it_cannot_reach_the_api_server(line):
+    line.start_worker()
+    line.send("long-outage")
+    line.reason("long-outage", "can reach the API server")
+    line.send("next")
+    line.reason("next", "says: refused")
+    [pulse] = (line.home / ".downwind" / "celery").iterdir()
+    os.utime(pulse, (0, 0))
+    assert main(["celery", "list-workers"]) == 0  # This takes as long as a beat.
+    assert main(["celery", "health"]) == 1 and len(line.tickets()) == 1
+
+    line.finish("long-outage")
+    line.arrival("next")
+    until(lambda: main(["celery", "health"]) == 0)
 
 
 def test_a_dead_task_runner_is_replaced_and_its_slots_are_free(line):

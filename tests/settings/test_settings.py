@@ -100,3 +100,10 @@ def test_the_base_url_is_one_that_a_browser_takes(load, host, shown):
 def test_a_fernet_key_in_a_secrets_backend_is_refused_rather_than_replaced(load):
     with pytest.raises(SettingError, match="AIRFLOW__CORE__FERNET_KEY_SECRET is not supported"):
         load(AIRFLOW__CORE__FERNET_KEY_SECRET="fernet").validate()
+
+
+@pytest.mark.parametrize("address", ["api:8080", "http://", "http://api:port/", "http://me:secret@api/execution/"])
+def test_an_address_that_no_worker_could_call_is_refused(load, address):
+    assert load(AIRFLOW__CORE__EXECUTION_API_SERVER_URL="https://[fd00::1]:80/a/,http://api").execution_servers[1]
+    with pytest.raises(SettingError, match="write an address such as"):
+        load(AIRFLOW__CORE__EXECUTION_API_SERVER_URL=address).validate()

@@ -39,10 +39,10 @@ class CeleryEngine(Engine):
         until(lambda: self.output.count(" listens on ") >= len(self.names), lambda: f"the workers:\n{self.output}")
         return self
 
-    def start_worker(self, name, *flags):
+    def start_worker(self, name, *flags, **variables):
         with (self.home / "output.log").open("a") as output:
             command, env = [DOWNWIND, "celery", "worker", "-H", name, *flags], worker_environment(self.env, name)
-            self.workers.append(subprocess.Popen(command, env=env, stdout=output, stderr=output))
+            self.workers.append(subprocess.Popen(command, env=env | variables, stdout=output, stderr=output))
         return self.workers[-1]
 
     def kill(self):

@@ -31,7 +31,7 @@ def launch(arguments: argparse.Namespace) -> None:
     with ours:
         ours.sendall(wire.line(ticket))
     theirs.set_inheritable(True)
-    command = [sys.executable, "-P", "-m", "downwind.worker.remote", str(theirs.fileno())]
+    command = [sys.executable, "-P", "-m", "downwind.worker.remote", str(theirs.fileno()), "--insist"]
     os.execve(sys.executable, command, settings.worker_environment())
 
 

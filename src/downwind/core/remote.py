@@ -33,10 +33,16 @@ class Ticket(Struct, frozen=True):
     token: str
 
 
-class Released(Struct, frozen=True):
+class Released(Struct, frozen=True, tag=True):
     """From a worker to whoever gave it a ticket: the launch is over, or was not ours to run, so its slot is free."""
 
     launch_id: str
+
+
+class Reach(Struct, frozen=True, tag=True):
+    """From a worker to whoever gives it tickets: an API server answers it, or why none does. Sent at each change."""
+
+    fault: str | None
 
 
 class Grant(Struct):

@@ -134,8 +134,8 @@ def absolute(text: str) -> Path:
 
 
 def urls(text: str) -> tuple[str, ...]:
-    if not all(url.startswith(("http://", "https://")) for url in words(text)):
-        raise ValueError("write an address such as http://HOST:8080/execution/")
+    if not all(re.fullmatch(r"https?://(\[.+\]|[^/:@]+)(:\d+)?(/[^?#]*)?", url) for url in words(text)):
+        raise ValueError("write an address such as http://HOST:8080/execution/, with no login")
     return words(text)
 
 

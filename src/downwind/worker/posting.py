@@ -7,12 +7,11 @@ import socket
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from itertools import cycle
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
-
-import msgspec
 
 from downwind.core import wire
 from downwind.worker.loop import Loop
@@ -32,6 +31,10 @@ class Poster:
     def __init__(self, loop: Loop, servers: Sequence[str], name: str, answer: Any) -> None:
         self.failures = 0
         """In a row."""
+        self.reaches: bool | None = None
+        """Whether any server answers. None until that is known."""
+        self.on_reach: Callable[[str | None], object] = lambda fault: None
+        """Called when that changes, with the fault if there is one."""
         self._urls = cycle(f"{server.rstrip('/')}/{name}" for server in servers)
         self._patience = 2 * len(servers)  # Each may have closed a connection that was idle.
         self._answer = answer
@@ -62,20 +65,32 @@ class Poster:
         then, self._then, result = self._then, None, self._results.get()
         self.failures = self.failures + 1 if isinstance(result, Exception) else 0
         if self.failures == self._patience + 1:
-            print(f"The worker cannot reach the API server, and keeps trying. {result}", file=sys.stderr, flush=True)
+            self._tell(str(result))
+        elif not (self.failures or self.reaches):
+            self._tell(None)
         assert then
         then(None if self.failures else result)
 
+    def _tell(self, fault: str | None) -> None:
+        if fault or self.reaches is False:
+            news = f"cannot reach the API server, and keeps trying. {fault}" if fault else "reaches the API server."
+            with suppress(OSError):
+                print(f"The worker {news}", file=sys.stderr, flush=True)
+        self.reaches = not fault
+        self.on_reach(fault)
+
     def _work(self) -> None:
         for url in self._urls:
-            parts = urlsplit(url)
-            kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
-            connection = kind(parts.netloc)
+            post = self._posts.get()
             try:
-                while True:
-                    self._hand_over(self._call(connection, parts.path, self._posts.get()))
-            except (OSError, http.client.HTTPException, msgspec.DecodeError) as error:
-                connection.close()
+                parts = urlsplit(url)
+                kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
+                with closing(kind(parts.netloc)) as connection:
+                    while True:
+                        self._hand_over(self._call(connection, parts.path, post))
+                        del post  # It may be large, and the next may be long in coming.
+                        post = self._posts.get()
+            except (OSError, http.client.HTTPException, ValueError) as error:  # The last is a bad address or answer.
                 self._hand_over(ConnectionError(f"{url}: {error} (see [core] execution_api_server_url)"))
 
     def _call(self, connection: http.client.HTTPConnection, path: str, post: _Post) -> Any:
@@ -87,7 +102,9 @@ class Poster:
         response = connection.getresponse()
         body = response.read()
         if response.status != 200:
-            raise http.client.HTTPException(f"{response.status} {body[:300].decode(errors='replace')}")
+            raise http.client.HTTPException(
+                " ".join([str(response.status), *body[:300].decode(errors="replace").split()])
+            )
         return wire.decode(body, self._answer)
 
     def _hand_over(self, result: object) -> None:

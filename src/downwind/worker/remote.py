@@ -1,6 +1,7 @@
 """`python -m downwind.worker.remote FD`: a worker that runs the launches whose tickets arrive on that socket.
 
-It parses nothing and hosts no trigger. At the socket's end it lets its launches finish, and exits.
+It parses nothing and hosts no trigger. At the socket's end it lets its launches finish, and exits. It does not wait for
+an API server to claim a ticket then, unless `--insist` follows: no other worker will be given that ticket.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from time import monotonic
 
 from downwind.core.errors import Conflict
 from downwind.core.messages import Errand, ErrandDone, Reply, Request
-from downwind.core.remote import Claim, Grant, Released, Ticket
+from downwind.core.remote import Claim, Grant, Reach, Released, Ticket
 from downwind.settings import SettingError, Settings
 from downwind.worker.launches import LAST_GRACE, Attempt
 from downwind.worker.link import Requests
@@ -32,7 +33,8 @@ _VOID = "its launch has been given up"
 
 
 class RemoteWorker:
-    def __init__(self, settings: Settings, tickets: socket.socket) -> None:
+    def __init__(self, settings: Settings, tickets: socket.socket, *, insists: bool) -> None:
+        self._insists = insists
         self._id = f"{socket.gethostname()}-{os.urandom(6).hex()}"
         loop = Loop()
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -41,6 +43,7 @@ class RemoteWorker:
         self._requests = Requests(self._transmit)
         self._site = _free_site(settings, loop, self._requests)
         self._tickets = Stream(loop, tickets, Ticket, self._take, self._drain)
+        self._uplink.watch(lambda fault: self._tickets.send(Reach(fault)))
         self._generation = settings.default_generation
         self._attempts: dict[str, Attempt] = {}
         self._unreleased: set[str] = set()
@@ -123,6 +126,8 @@ class RemoteWorker:
         self._exit_timer.start(0)
 
     def _exit_if_done(self) -> None:
+        if self._uplink.is_in_vain and not (self._attempts or self._insists):
+            self._exit_at = min(self._exit_at, monotonic() + _LAST_WORDS)  # A claim may have arrived unanswered.
         if (self._attempts or self._uplink.leases) and monotonic() < self._exit_at:
             self._exit_timer.start(0.02)
         else:
@@ -170,6 +175,6 @@ if __name__ == "__main__":
     given = socket.socket(fileno=int(sys.argv[1]))
     given.set_inheritable(False)
     try:
-        RemoteWorker(Settings(), given).run()
+        RemoteWorker(Settings(), given, insists="--insist" in sys.argv).run()
     except SettingError as error:
         sys.exit(str(error))

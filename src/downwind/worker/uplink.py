@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from tempfile import SpooledTemporaryFile
 from time import monotonic
 from typing import Protocol
 
@@ -18,10 +17,10 @@ from downwind.core.messages import Reply, Request
 from downwind.core.remote import BEATS, KILL_AT, STOP_AT, Answer, Claim, Grant, Letter, Renewals
 from downwind.worker.loop import Loop, Timer
 from downwind.worker.posting import Poster
+from downwind.worker.spool import PIECE, Spool
 
 _LINGER = 0.2
 """Seconds that a log, or a last letter, waits for something more urgent to travel with."""
-_LOG_PIECE = 1 << 20
 _BATCH = 16 << 20
 """Bytes after which a post takes no further letter."""
 _FIRST_POLL, _SLOWEST_POLL = 0.004, 0.5
@@ -38,32 +37,6 @@ class Client(Protocol):
         """No server knows its token."""
 
 
-class _Spool:
-    """The part of a log that no server has yet. During an outage or a flood it goes to disk."""
-
-    def __init__(self) -> None:
-        self.piece = b""
-        """What is on its way. It stays the same until it is confirmed, so that a server can tell a repeat."""
-        self._file = SpooledTemporaryFile(4 * _LOG_PIECE)  # noqa: SIM115
-        self._taken = self._size = 0
-
-    def __len__(self) -> int:
-        return len(self.piece) + self._size - self._taken
-
-    def add(self, text: bytes) -> None:
-        self._file.seek(self._size)
-        self._size += self._file.write(text)
-
-    def next_piece(self) -> bytes:
-        if not self.piece and self._size:
-            self._file.seek(self._taken)
-            self.piece = self._file.read(min(_LOG_PIECE, self._size - self._taken))
-            self._taken += len(self.piece)
-            if self._taken == self._size:
-                self._taken = self._size = 0
-        return self.piece
-
-
 @dataclass
 class _Lease:
     token: str
@@ -71,7 +44,7 @@ class _Lease:
     claim: Claim | None = None
     renewed_at: float = 0
     requests: dict[int, Request] = field(default_factory=dict)
-    log: _Spool = field(default_factory=_Spool)
+    log: Spool = field(default_factory=Spool)
     is_closing: bool = False
 
 
@@ -85,12 +58,20 @@ class Uplink:
         self._timeout = 0.0
         self._poll = _FIRST_POLL
         self._is_behind = False
+        self._is_watched = False
         self._exchange_timer = loop.timer(self._exchange)
         self._beat_timer = loop.timer(self._beat)
 
     @property
-    def is_connected(self) -> bool:
-        return not self._letters.pause
+    def is_in_vain(self) -> bool:
+        """It holds nothing but claims, and no server takes those."""
+        return self._letters.reaches is False and all(lease.claim for lease in self.leases.values())
+
+    def watch(self, on_reach: Callable[[str | None], object]) -> None:
+        """Tell whether a server answers, now and at each change. Until one does, it posts even with nothing to say."""
+        self._letters.on_reach = on_reach
+        self._is_watched = True
+        self._exchange_timer.start_within(0)
 
     def claim(self, launch_id: str, claim: Claim) -> None:
         self.leases[launch_id] = _Lease(os.urandom(24).hex(), self._loop.timer(self._fence, launch_id), claim)
@@ -145,12 +126,15 @@ class Uplink:
                 encoded.append(wire.raw(letters[-1]))
                 room -= len(encoded[-1])
                 self.leases[launch_id] = self.leases.pop(launch_id)  # Whoever is left out goes first next time.
-        if letters:
-            # A large body is read only for a launch that the server knows. Each takes its turn, in case one is void.
-            held = [letter for letter in letters if not letter.claim] or letters
-            voucher = held[self._letters.failures % len(held)]
+        if letters or (self._is_watched and (self._letters.failures or not self._letters.reaches)):
             then = partial(self._on_answers, letters, monotonic())
-            self._letters.post(encoded, _EXCHANGE_TIMEOUT, then, f"{voucher.launch_id}:{voucher.token}")
+            self._letters.post(encoded, _EXCHANGE_TIMEOUT, then, self._voucher(letters))
+
+    def _voucher(self, letters: list[Letter]) -> str:
+        """A large body is read only for a launch that the server knows. Each takes its turn, in case one is void."""
+        held = [letter for letter in letters if not letter.claim] or letters
+        letter = held[self._letters.failures % len(held)] if held else None
+        return f"{letter.launch_id}:{letter.token}" if letter else ""
 
     def _letter(self, launch_id: str, lease: _Lease) -> Letter:
         may_repeat, piece = bool(lease.log.piece), lease.log.next_piece()
@@ -171,14 +155,16 @@ class Uplink:
             self.drop(letter.launch_id)
         if answer.is_void or letter.is_last:
             self._client.on_void(letter.launch_id)
+        elif answer.grant and lease.claim and monotonic() - sent_at >= STOP_AT * answer.grant.timeout:
+            self._hurry()  # It may have been given up since, so it is claimed again.
         elif answer.grant and lease.claim:
             lease.claim, self._timeout = None, answer.grant.timeout
-            self._renew(lease, lease.renewed_at or sent_at)
+            self._renew(lease, sent_at)
             self._beat_timer.start_within(self._timeout / BEATS)
             self._client.on_grant(answer.grant)
         for reply in answer.replies:
             self._take_reply(lease, reply)
-        if len(lease.log) >= _LOG_PIECE:
+        if len(lease.log) >= PIECE:
             self._exchange_timer.start_within(0)
         elif lease.requests or lease.log or lease.is_closing:
             self._exchange_timer.start_within(self._poll if lease.requests else _LINGER)

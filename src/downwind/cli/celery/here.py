@@ -65,7 +65,9 @@ def _configured_slots(settings: Settings) -> int:
 def health(arguments: argparse.Namespace) -> None:
     pulse.find(arguments.name)
     if pulse.is_silent(arguments.name):
-        raise Unusable("The Celery worker cannot reach the broker, or cannot run tasks. See its output.")
+        raise Unusable(
+            "The Celery worker cannot reach the broker or the API server, or cannot run tasks. See its output."
+        )
     output.say("The Celery worker is healthy.")
 
 

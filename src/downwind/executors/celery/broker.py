@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from celery import Celery
 
@@ -15,7 +15,15 @@ if TYPE_CHECKING:
     from kombu import Connection, Producer
 
 TASK = "downwind.launch"
+SURVEY = "downwind_survey"
 _CONFIRM_WITHIN = 10
+
+
+class Listener(NamedTuple):
+    name: str
+    queues: list[str]
+    fault: str | None
+    """Why it cannot reach the API server."""
 
 
 class Broker:
@@ -59,11 +67,14 @@ class Broker:
             producer.connection.collect()
 
     def workers(self, only: str | None = None) -> dict[str, list[str]]:
-        """The queues of each worker that answers within a second."""
-        return {
-            worker: sorted(queue["name"].removeprefix(self._prefix) for queue in queues)
-            for worker, queues in sorted(self._ask("active_queues", only).items())
-        }
+        return {listener.name: listener.queues for listener in self.survey(only)}
+
+    def survey(self, only: str | None = None) -> list[Listener]:
+        """Each worker that answers within a second."""
+        return [
+            Listener(name, sorted(queue.removeprefix(self._prefix) for queue in queues), fault)
+            for name, (queues, fault) in sorted(self._ask(SURVEY, only).items())
+        ]
 
     def add_queues(self, worker: str, queues: Sequence[str]) -> None:
         for queue in queues:

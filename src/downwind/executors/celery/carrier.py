@@ -44,7 +44,7 @@ class CeleryCarrier:
         self._unsent: dict[str, _Message] = {}
         self._in_doubt: dict[str, _Message] = {}
         self._listeners: Counter[str] = Counter()
-        """How many workers each queue had when we last asked."""
+        """How many workers that reach the API server each queue had when we last asked."""
         for work in (self._keep_publishing, self._keep_explaining):
             threading.Thread(target=work, name=f"celery{work.__name__}", daemon=True).start()
 
@@ -122,12 +122,18 @@ class CeleryCarrier:
             self._closed.wait(_PAUSE)
 
     def _explain_queues(self, batch: list[_Message]) -> None:
-        """A message stays in doubt for as long as its queue has no worker."""
+        """A message stays in doubt for as long as its queue has no worker that could claim it."""
         can_ask = self._configuration["worker_enable_remote_control"]
-        if can_ask:
-            self._listeners = Counter(queue for queues in self._broker.workers().values() for queue in queues)
+        workers = self._broker.survey() if can_ask else []
+        self._listeners = Counter(queue for worker in workers if not worker.fault for queue in worker.queues)
+        cut_off = {queue: worker for worker in workers if worker.fault for queue in worker.queues}
         for message in batch:
             queue = message.queue
+            if not self._listeners[queue] and (worker := cut_off.get(queue)):
+                reason = f"No Celery worker on its queue, {queue!r}, can reach the API server."
+                remedy = "Start the API server, or correct its address on the workers. No try is used up."
+                self._explain(message, f"{reason} {worker.name} says: {worker.fault}.", remedy)
+                continue
             if can_ask and not self._listeners[queue]:
                 remedy = f"Start one with {command('celery', 'worker', f'--queues={queue}')}."
                 self._explain(message, f"No Celery worker listens on its queue, {queue!r}.", remedy)

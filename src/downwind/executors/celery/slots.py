@@ -16,7 +16,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from downwind.core import wire
-from downwind.core.remote import Released, Ticket
+from downwind.core.remote import Reach, Released, Ticket
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,9 @@ class Slots:
     def __init__(self, size: int, environment: Mapping[str, str]) -> None:
         self.size, self._environment = size, environment
         self.on_room: Callable[[], object] = lambda: None
-        """Called from another thread when there is room again."""
+        """Called from another thread when `has_room` may have changed."""
+        self.fault: str | None = None
+        """Why no API server answers. Until one does, tickets are left to workers that can claim them."""
         self._lock = threading.Lock()
         self._taken: set[str] = set()
         self._open = True
@@ -42,12 +44,12 @@ class Slots:
         self._keeper.start()
 
     @property
-    def is_alive(self) -> bool:
-        return self._channel is not None
+    def is_fit(self) -> bool:
+        return self._channel is not None and not self.fault
 
     @property
     def has_room(self) -> bool:
-        return self._open and self.is_alive and len(self._taken) < self.size
+        return self._open and self.is_fit and len(self._taken) < self.size
 
     @property
     def busy(self) -> int:
@@ -119,7 +121,7 @@ class Slots:
                     process_group=0,  # Ctrl-C must reach us alone.
                 )
             with self._lock:
-                self._channel = ours
+                self._channel, self.fault = ours, "it has had no answer yet"
                 self._end_if_closed()
             self.on_room()
             self._follow(ours)
@@ -128,11 +130,16 @@ class Slots:
         return process.wait()
 
     def _follow(self, channel: socket.socket) -> None:
-        lines = wire.Lines(Released)
+        lines = wire.Lines(Released | Reach)
         with suppress(ConnectionError):
             while chunk := channel.recv(1 << 16):
                 with self._lock:
-                    was_full = not self.has_room
-                    self._taken -= {released.launch_id for released in lines.feed(chunk)}
-                if was_full:
+                    had_room = self.has_room
+                    for news in lines.feed(chunk):
+                        if isinstance(news, Reach):
+                            self.fault = news.fault
+                        else:
+                            self._taken.discard(news.launch_id)
+                    has_changed = had_room != self.has_room
+                if has_changed:
                     self.on_room()

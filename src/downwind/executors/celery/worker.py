@@ -15,9 +15,10 @@ from typing import Any
 import msgspec
 from celery.utils.nodenames import default_nodename, host_format
 from celery.worker import state
+from celery.worker.control import Panel
 
 from downwind.core.remote import Ticket
-from downwind.executors.celery.broker import TASK, Broker
+from downwind.executors.celery.broker import SURVEY, TASK, Broker
 from downwind.executors.celery.slots import Slots
 
 log = logging.getLogger(__name__)
@@ -43,6 +44,7 @@ class Worker:
         # A task's strategy makes the handler of its messages. Ours leaves Celery's pool with nothing to run.
         strategy = staticmethod(lambda *_: self._receive)
         broker.app.register_task(type("Launch", (broker.app.Task,), {"name": TASK, "Strategy": strategy}))
+        Panel.register(name=SURVEY)(self._describe)
         self._celery: Any = broker.app.WorkController(
             hostname=full_name(name),
             queues=[broker.queue_name(queue) for queue in queues],
@@ -79,8 +81,13 @@ class Worker:
         log.info("%s has %d slots, and listens on %s at %s.", self._celery.hostname, self._slots.size, queues, address)
         self._beat()
 
+    def _describe(self, _: object) -> tuple[list[str], str | None]:
+        """Its queues, and why it takes nothing from them."""
+        consumer = self._celery.consumer.task_consumer
+        return [queue.name for queue in (consumer.queues if consumer else ())], self._slots.fault
+
     def _beat(self) -> None:
-        if self._slots.is_alive:
+        if self._slots.is_fit:
             self._on_beat()
 
     def _receive(self, message: Any, *_: object) -> None:
