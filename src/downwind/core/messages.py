@@ -92,7 +92,7 @@ class Reparse(_Message):
 
 
 class Pulse(_Message):
-    """The scheduler still leads. It answers a hello, and comes at each renewal while another stands by, and once more."""
+    """The scheduler still leads. It follows a hello, each renewal while another stands by, and the first after."""
 
     token: str | None = None
     """With this the worker speaks for its launches through an API server, should that other take over."""

@@ -15,7 +15,7 @@ from typing import Any
 import msgspec
 from celery.utils.nodenames import default_nodename, host_format
 from celery.worker import state
-from celery.worker.control import Panel
+from celery.worker.control import inspect_command
 
 from downwind.core.remote import Ticket
 from downwind.executors.celery.broker import SURVEY, TASK, Broker
@@ -44,7 +44,7 @@ class Worker:
         # A task's strategy makes the handler of its messages. Ours leaves Celery's pool with nothing to run.
         strategy = staticmethod(lambda *_: self._receive)
         broker.app.register_task(type("Launch", (broker.app.Task,), {"name": TASK, "Strategy": strategy}))
-        Panel.register(name=SURVEY)(self._describe)
+        inspect_command(name=SURVEY)(self._describe)
         self._celery: Any = broker.app.WorkController(
             hostname=full_name(name),
             queues=[broker.queue_name(queue) for queue in queues],
