@@ -44,6 +44,10 @@ class Catalog:
         self._start_timer = site.loop.timer(self._start_more)
         _warn_of_custom_safe_mode(site.settings)
 
+    @property
+    def has_backlog(self) -> bool:
+        return bool(self._urgent or self._routine)
+
     def close(self) -> None:
         self._is_closed = True
         for parse in self._running.values():
@@ -138,7 +142,7 @@ class Catalog:
                 version, tree = self._listing.files[path], self.feeds.tree_of(path)
                 parse = self._running[path] = Parse(self._site, path, version, self._on_parsed, tree)
                 parse.start()
-        if self._urgent or self._routine:
+        if self.has_backlog:
             self._start_timer.start_within(_SLOW / 4)
 
     def _has_room(self) -> bool:

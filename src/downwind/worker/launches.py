@@ -6,6 +6,7 @@ import signal
 import socket
 from collections.abc import Callable
 from datetime import UTC, datetime
+from time import monotonic
 from typing import Protocol
 
 import msgspec
@@ -60,6 +61,7 @@ class Attempt(DagWork):
         user = launch.run_as_user or site.settings.default_impersonation
         super().__init__(site, launch.run.pinned_file or launch.path, launch.run.dag_id, launch.instance.task_id, user)
         self.launch, self.launch_id = launch, launch.id
+        self.ordered_at = monotonic()
         self.is_recorded = False
         self._errands = errands
         self._ledger = ledger

@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from downwind.core.asks import Ask
 from downwind.core.messages import Hello, Order, Reply, Request
 from downwind.worker.loop import Loop
 from downwind.worker.streams import Stream
@@ -64,7 +65,15 @@ class Requests:
 class Link(Requests):
     """Sends what it holds again after each new `Hello`."""
 
-    def __init__(self, loop: Loop, address: Path, hello: Callable[[], Hello], obey: Callable[[Any], object]) -> None:
+    def __init__(
+        self,
+        loop: Loop,
+        address: Path,
+        hello: Callable[[], Hello],
+        obey: Callable[[Any], object],
+        patience: Callable[[Request], float],
+    ) -> None:
+        """`patience` gives the seconds for which a report may wait, to go out together with later ones."""
         super().__init__(self._send)
         self.detour: Callable[[Request], object] | None = None
         """Is given each request too."""
@@ -72,6 +81,9 @@ class Link(Requests):
         self._address = address
         self._hello = hello
         self._obey = obey
+        self._patience = patience
+        self._gathered: list[Request] = []
+        self._release = loop.timer(self._send_gathered)
         self._stream: Stream | None = None
         self._door: int | None = None
         self._pause = _FIRST_RETRY
@@ -88,10 +100,22 @@ class Link(Requests):
             self._lost(self._stream)
 
     def _send(self, request: Request) -> None:
-        if self._stream:
+        if self._stream and isinstance(request.body, Ask):  # Code is waiting for it. Reports keep their order.
             self._stream.send(request)
+        elif self._stream:
+            self._gathered.append(request)
+            if seconds := self._patience(request):
+                self._release.start_within(seconds)
+            else:
+                self._send_gathered()
         if self.detour:
             self.detour(request)
+
+    def _send_gathered(self) -> None:
+        self._release.cancel()
+        gathered, self._gathered = self._gathered, []
+        if self._stream and gathered:
+            self._stream.send_together(gathered)
 
     def connect(self) -> None:
         sock = socket.socket(socket.AF_UNIX)
@@ -122,7 +146,7 @@ class Link(Requests):
         self._pause = min(self._pause * 1.05, _SLOWEST_RETRY)
 
     def _lost(self, _: Stream) -> None:
-        self._stream = None
+        self._stream, self._gathered = None, []
         self._connect_later()
 
     def _receive(self, _: Stream, order: Order) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import socket
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -31,7 +31,14 @@ class Outlet:
 
     def send(self, message: object, *descriptors: int) -> None:
         """The descriptors go with the message, and are closed here."""
-        self._queue.append((memoryview(wire.line(message)), list(descriptors)))
+        self._write(wire.line(message), list(descriptors))
+
+    def send_together(self, messages: Iterable[object]) -> None:
+        """In one write, or the peer would wake for the first alone."""
+        self._write(b"".join(map(wire.line, messages)), [])
+
+    def _write(self, data: bytes, descriptors: list[int]) -> None:
+        self._queue.append((memoryview(data), descriptors))
         if not self.is_open:
             self._discard()
         elif not self._is_backed_up:

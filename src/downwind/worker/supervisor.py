@@ -11,8 +11,23 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from downwind.core import wire
-from downwind.core.messages import Errand, Hello, Launch, Order, Pulse, Reparse, Reply, StartTrigger, Stop, StopTrigger
+from downwind.core.messages import (
+    Ended,
+    Errand,
+    Hello,
+    Launch,
+    Order,
+    Parsed,
+    Pulse,
+    Reparse,
+    Reply,
+    Request,
+    StartTrigger,
+    Stop,
+    StopTrigger,
+)
 from downwind.settings import Settings
+from downwind.worker import pacing
 from downwind.worker.catalog import Catalog
 from downwind.worker.errands import Errands
 from downwind.worker.launches import LAST_GRACE, Attempt
@@ -37,7 +52,7 @@ class Supervisor:
         loop = Loop()
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.on_signal(number, self._on_stop_signal)
-        self._link = link = Link(loop, settings.worker_socket, self._hello, self._obey)
+        self._link = link = Link(loop, settings.worker_socket, self._hello, self._obey, self._patience)
         self._site = Site.build(settings, loop, link, settings.state_folder / "worker.lock")
         self._ledger = Ledger(settings.state_folder / "worker.ledger", f"{socket.gethostname()}-{os.urandom(6).hex()}")
         self._catalog = Catalog(self._site)
@@ -67,6 +82,14 @@ class Supervisor:
         self._catalog.feeds.refresh_all()
         launches = tuple(launch_id for launch_id, attempt in self._attempts.items() if not attempt.is_recorded)
         return Hello(self._ledger.worker_id, (*self._ledger.inherited, *launches), tuple(self._triggers.waits))
+
+    def _patience(self, request: Request) -> float:
+        match request.body:
+            case Ended() if pacing.is_swamped(reversed(self._attempts.values())):
+                return pacing.END_PATIENCE
+            case Parsed() if self._catalog.has_backlog:
+                return pacing.PARSE_PATIENCE
+        return 0
 
     def _on_inheritance_taken(self, launch_id: str, reply: Reply) -> None:
         self._ledger.settle(launch_id)
