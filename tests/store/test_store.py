@@ -166,8 +166,25 @@ def test_a_deposed_scheduler_can_change_nothing(database):
         assert instances.of_run(tx, record.id)[0].state == "running"
 
 
-def test_a_write_after_a_glance_is_still_undone_when_it_fails(database):
-    with pytest.raises(DBAPIError), database.glance() as tx:
+def test_a_glance_at_a_snapshot_sees_no_later_write(database):
+    for keys in ([], ["0"]):
+        with database.glance(snapshot=True) as tx:
+            assert variables.keys(tx) == keys
+            with database.write() as writing:
+                variables.put(writing, VariableRecord(str(len(keys)), "value"))
+            assert variables.keys(tx) == keys
+
+
+def test_moments_come_back_in_utc_whatever_zone_the_session_would_have(open_database, monkeypatch):
+    monkeypatch.setenv("PGTZ", "Asia/Kolkata")
+    with open_database().write() as tx:
+        dag_files.record_parse(tx, Parsed("a.py", ""))
+        assert tx.execute(select(tables.dag_files.c.parsed_at)).scalar_one().tzinfo is UTC
+
+
+@pytest.mark.parametrize("snapshot", [False, True])
+def test_a_write_after_a_glance_is_still_undone_when_it_fails(database, snapshot):
+    with pytest.raises(DBAPIError), database.glance(snapshot=snapshot) as tx:
         tx.connection.exec_driver_sql("SELECT nothing")
     with pytest.raises(ZeroDivisionError), database.write() as tx:
         variables.put(tx, VariableRecord("key", "value"))

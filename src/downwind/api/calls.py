@@ -45,8 +45,8 @@ class Call:
     @cached_property
     def tx(self) -> Transaction:
         """Begun on first use, and committed with the call's entry in the audit log."""
-        begun = self.database.read(snapshot=True) if self.reads else self.database.write()
-        return self._transactions.enter_context(begun)
+        read = self.database.glance if self.operation.method == "GET" else self.database.read
+        return self._transactions.enter_context(read(snapshot=True) if self.reads else self.database.write())
 
     def require(self, dag_id: str, permission: Can | None = None) -> None:
         """Refuse a caller who lacks a permission for this DAG. It is the operation's own, unless another is named."""

@@ -73,6 +73,8 @@ def become_worker(settings: Settings) -> None:
 
 def serve_api(listener: socket.socket, database: Database) -> None:
     die_with_parent()  # A graceful exit would keep the port from the next start.
+    if not database.settings.oidc_issuer:
+        _load_jwt_without_cryptography()
     from downwind.actions.users import ensure_admin
     from downwind.api.server import serve
     from downwind.ui.gate import Gate
@@ -87,6 +89,16 @@ def serve_api(listener: socket.socket, database: Database) -> None:
         flush=True,
     )
     serve(database, listener, Gate)
+
+
+def _load_jwt_without_cryptography() -> None:
+    """PyJWT loads it wherever it is installed, which costs 9 MB. Only an identity provider's keys need it."""
+    if "cryptography" not in sys.modules:
+        sys.modules["cryptography"] = None  # type: ignore[assignment]
+        try:
+            import jwt  # noqa: F401
+        finally:
+            del sys.modules["cryptography"]
 
 
 def _password_hint(settings: Settings, generated: str | None) -> str:

@@ -33,9 +33,9 @@ class Moment(TypeDecorator[datetime]):
             return None
         return lambda value: value and (value - _EPOCH) // _MICROSECOND
 
-    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], datetime | None]:
+    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], datetime | None] | None:
         if dialect.name != "sqlite":
-            return lambda value: value and value.astimezone(UTC)
+            return None
         return lambda value: None if value is None else _EPOCH + value * _MICROSECOND
 
 

@@ -120,9 +120,9 @@ class Database:
             yield Transaction(self, connection)
 
     @contextmanager
-    def glance(self) -> Iterator[Transaction]:
-        """A `read` for a few queries on a hot path. On PostgreSQL it is no transaction, so it must never write."""
-        with self.backend.glancing() as connection:
+    def glance(self, *, snapshot: bool = False) -> Iterator[Transaction]:
+        """A `read` for a hot path. On PostgreSQL it is not rolled back, so it must never write."""
+        with self.backend.glancing(snapshot) as connection:
             yield Transaction(self, connection)
 
     @contextmanager

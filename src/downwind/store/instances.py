@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from operator import attrgetter
 from typing import Any
 
-from msgspec import defstruct
+from msgspec import convert, defstruct
 from msgspec.structs import asdict, fields
 from sqlalchemy import ColumnElement, Table, and_, bindparam, delete, func, literal_column, select, update
 
@@ -17,7 +17,8 @@ from downwind.core.states import TaskState
 from downwind.store.database import Transaction
 from downwind.store.tables import input_requests, past_tries, task_instances
 
-_PLAIN = tuple(name for name in Instance.__struct_fields__ if name in task_instances.c and name != "state")
+_WITH_COLUMNS = tuple(name for name in Instance.__struct_fields__ if name in task_instances.c)
+_PLAIN = tuple(name for name in _WITH_COLUMNS if name != "state")
 _MOVING = tuple(name for name in _PLAIN if name not in (*Key._fields, *TASK_SETTINGS))
 _Details = defstruct(
     "_Details",  # The fields that have no column of their own.
@@ -38,7 +39,7 @@ def key_values(key: Key) -> dict[str, Any]:
 
 def columns(table: Table = task_instances) -> list[ColumnElement[Any]]:
     """What `from_row` reads."""
-    return [table.c[name] for name in (*_PLAIN, "state", "details")]
+    return [table.c[name] for name in (*_WITH_COLUMNS, "details")]
 
 
 _rendered = task_instances.c.rendered_fields
@@ -54,7 +55,7 @@ _OF_RUN = select(*columns()).where(task_instances.c.run == bindparam("run"))
 
 def from_row(row: Mapping[Any, Any]) -> Instance:
     details = asdict(wire.decode(row["details"], _Details))
-    return Instance(state=TaskState(row["state"]), **{name: row[name] for name in _PLAIN}, **details)
+    return convert(details | {name: row[name] for name in _WITH_COLUMNS}, Instance)
 
 
 def usage_in(details: str) -> Usage | None:

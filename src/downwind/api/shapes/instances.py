@@ -7,12 +7,11 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cache
 from typing import Any
-from uuid import UUID
 
 from msgspec import Struct
 
 from downwind.api.shapes.runs import Cursored, seconds
-from downwind.api.shapes.versions import DagVersionResponse, task_of, uuid_of, versions
+from downwind.api.shapes.versions import DagVersionResponse, Uuid, task_of, uuid_of, versions
 from downwind.core.asks import RunInstances
 from downwind.core.records import Instance
 from downwind.core.states import TaskState
@@ -62,7 +61,7 @@ class TriggerResponse(Struct, kw_only=True):
 
 
 class TaskInstanceResponse(TaskInstanceHistoryResponse, kw_only=True):
-    id: UUID
+    id: Uuid
     logical_date: datetime | None
     run_after: datetime
     note: str | None

@@ -5,19 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterable
 from datetime import datetime
 from hashlib import blake2b
-from uuid import UUID
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from downwind.core.addresses import Address
 from downwind.core.spec import TaskSpec
 from downwind.store import dags
 from downwind.store.database import Transaction
-from downwind.store.listings.dags import VERSIONS, Version
+from downwind.store.listings.dags import Version, versions_by_id
+
+Uuid = Annotated[str, Meta(extra_json_schema={"format": "uuid"})]
 
 
 class DagVersionResponse(Struct, kw_only=True):
-    id: UUID
+    id: Uuid
     version_number: int
     dag_id: str
     bundle_name: str | None
@@ -27,9 +29,10 @@ class DagVersionResponse(Struct, kw_only=True):
     bundle_url: str | None
 
 
-def uuid_of(*key: object) -> UUID:
-    """Airflow's clients expect a UUID where we have a key."""
-    return UUID(bytes=blake2b(repr(key).encode(), digest_size=16).digest(), version=4)
+def uuid_of(*key: object) -> Uuid:
+    """Airflow's clients expect a UUID where we have a key. It is spelt here, as `uuid.UUID` takes thrice as long."""
+    text = blake2b(repr(key).encode(), digest_size=16).hexdigest()
+    return f"{text[:8]}-{text[8:12]}-4{text[13:16]}-{'89ab'[int(text[16], 16) % 4]}{text[17:20]}-{text[20:]}"
 
 
 def version(tx: Transaction, row: Version) -> DagVersionResponse:
@@ -49,7 +52,7 @@ def version(tx: Transaction, row: Version) -> DagVersionResponse:
 
 def versions(tx: Transaction, ids: Iterable[int]) -> dict[int, DagVersionResponse]:
     wanted = set(ids)
-    return {row.id: version(tx, row) for row in VERSIONS.every(tx, ids=wanted)} if wanted else {}
+    return {row.id: version(tx, row) for row in versions_by_id(tx, wanted)} if wanted else {}
 
 
 def task_of(tx: Transaction, version_id: int, task_id: str) -> TaskSpec:

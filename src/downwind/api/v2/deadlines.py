@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from datetime import datetime
 from typing import Literal
-from uuid import UUID
 
 from msgspec import Struct
 
@@ -13,7 +12,7 @@ from downwind.actions.access import Can
 from downwind.api.calls import Call
 from downwind.api.inputs import Count, Int, Text
 from downwind.api.routing import EVERY, Routes
-from downwind.api.shapes.versions import uuid_of
+from downwind.api.shapes.versions import Uuid, uuid_of
 from downwind.api.v2.files import numbered_version
 from downwind.api.v2.runs import RUN
 from downwind.core.errors import Invalid
@@ -25,13 +24,13 @@ routes = Routes("Deadlines")
 
 
 class DeadlineResponse(Struct, kw_only=True):
-    id: UUID
+    id: Uuid
     deadline_time: datetime | None
     missed: bool
     created_at: datetime
     dag_id: str
     dag_run_id: str
-    alert_id: UUID | None
+    alert_id: Uuid | None
     alert_name: str | None
     sla_task_ids: list[str]
     """For an SLA, the tasks that share it."""
@@ -43,7 +42,7 @@ class DeadlineCollectionResponse(Struct):
 
 
 class DeadlineAlertResponse(Struct, kw_only=True):
-    id: UUID
+    id: Uuid
     name: str | None
     reference_type: str
     interval: float | None
@@ -67,7 +66,7 @@ def get_deadlines(call: Call, dag_id: Text, dag_run_id: Text, wanted: Wanted) ->
     page = DEADLINES.page(call.tx, wanted)
     shown = [
         DeadlineResponse(
-            id=UUID(one.deadline_id),
+            id=one.deadline_id,
             deadline_time=one.due_at,
             missed=one.missed,
             created_at=one.created_at,

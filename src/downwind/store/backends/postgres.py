@@ -57,15 +57,20 @@ class Postgres(Backend):
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 
     @contextlib.contextmanager
-    def glancing(self) -> Iterator[Connection]:
-        """Besides its round trip, a ROLLBACK makes the driver drop every statement that it has prepared."""
+    def glancing(self, snapshot: bool) -> Iterator[Connection]:
+        """It ends with no ROLLBACK, which would make the driver drop every statement that it has prepared."""
         with self.engine.connect() as connection:
             driver = driver_of(connection)
             driver.autocommit = True
             try:
+                if snapshot:
+                    connection.exec_driver_sql("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
                 yield connection
+                if snapshot:
+                    connection.commit()
             finally:
                 if not driver.closed:
+                    connection.rollback()  # After a fault. Otherwise there is nothing to undo, and nothing is sent.
                     driver.autocommit = False
 
     def lock_schema(self, connection: Connection) -> None:
@@ -138,7 +143,8 @@ class _Notifications:
 
 
 def _configure(connection: Any, _: object) -> None:
-    """Large values are compressed as they are written, and the default method is several times slower."""
+    connection.execute("SET TIME ZONE 'UTC'")  # The driver then gives every `Moment` in UTC.
+    # Large values are compressed as they are written, and the default method is several times slower.
     connection.execute(
         "SELECT set_config(name, 'lz4', false) FROM pg_settings"
         " WHERE name = 'default_toast_compression' AND source = 'default' AND 'lz4' = ANY(enumvals)"

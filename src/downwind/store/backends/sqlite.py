@@ -96,9 +96,9 @@ class Sqlite(Backend):
         driver_of(connection).execute("BEGIN")
 
     @contextlib.contextmanager
-    def glancing(self) -> Iterator[Connection]:
+    def glancing(self, snapshot: bool) -> Iterator[Connection]:
         with self.engine.connect() as connection:
-            self.begin_read(connection, snapshot=False)
+            self.begin_read(connection, snapshot)
             yield connection
 
     def lock_schema(self, connection: Connection) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, and_, exists, func, or_, select
+from sqlalchemy import ColumnElement, and_, bindparam, exists, func, or_, select
 
 from downwind.core.addresses import SEPARATOR
 from downwind.core.states import RunState
@@ -149,6 +149,12 @@ VERSIONS = Listing(
         **dict.fromkeys(("bundle_name", "bundle_version"), dag_versions.c.file),
     },
 )
+_VERSIONS_BY_ID = VERSIONS.query.where(dag_versions.c.id.in_(bindparam("ids")))
+
+
+def versions_by_id(tx: Transaction, ids: Collection[int]) -> list[Version]:
+    return [Version(*row) for row in tx.execute(_VERSIONS_BY_ID, {"ids": list(ids)})]
+
 
 _broken = select(dag_files).where(dag_files.c.error.is_not(None)).subquery()
 

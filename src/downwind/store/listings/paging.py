@@ -7,6 +7,7 @@ import time
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from sys import intern
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
@@ -174,7 +175,7 @@ def arranged(rows: Iterable[T], order_by: Sequence[str], names: Collection[str])
 def _fetch(tx: Transaction, query: Select[Any]) -> list[Fields]:
     """As plain dicts, which are read several times faster than SQLAlchemy's mappings."""
     result = tx.execute(query)
-    names = tuple(result.keys())
+    names = [intern(name) for name in map(str, result.keys())]  # They come as a subclass of str, which is a slow key.
     return [dict(zip(names, row, strict=True)) for row in result.all()]
 
 
