@@ -153,8 +153,8 @@ def consumed(tx: Transaction, dag_id: str, run_id: str) -> list[AssetEvent]:
 
 def find_events(tx: Transaction, wanted: FindAssetEvents) -> list[AssetEvent]:
     if isinstance(wanted.link, AliasSpec):
-        quoted = wire.encode(wanted.link.name).decode()
-        query = EVENTS.where(type_coerce(asset_events.c.aliases, Text).contains(quoted, autoescape=True))
+        aliases, quoted = type_coerce(asset_events.c.aliases, Text), wire.encode(wanted.link.name).decode()
+        query = EVENTS.where(func.replace(aliases, quoted, "") != aliases)  # SQLite's LIKE would ignore case.
     else:
         query = EVENTS.where(*_matching(wanted.link))
     if wanted.after:
