@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from functools import cached_property
 from time import monotonic
 from typing import TYPE_CHECKING
 
 from downwind.core.messages import Pulse, Reply, StopTrigger
-from downwind.worker.launches import Attempt
+from downwind.worker.attempts import Attempts
 from downwind.worker.link import Link
 from downwind.worker.triggers import Triggers
 from downwind.worker.work import Site
@@ -26,7 +25,7 @@ class Lifeline:
     too long, stops its tasks before they are tried again. It does neither where no other scheduler stands by.
     """
 
-    def __init__(self, site: Site, link: Link, attempts: Mapping[str, Attempt], triggers: Triggers) -> None:
+    def __init__(self, site: Site, link: Link, attempts: Attempts, triggers: Triggers) -> None:
         self._site = site
         self._link = link
         self._attempts = attempts
@@ -71,8 +70,7 @@ class Lifeline:
         self._link.settle(reply)
 
     def on_stop(self, launch_id: str, reason: str, grace: float | None) -> None:
-        if (attempt := self._attempts.get(launch_id)) and not attempt.is_over:
-            attempt.stop(reason, self._site.settings.kill_grace if grace is None else grace)
+        self._attempts.stop(launch_id, reason, grace)
 
     def on_void(self, launch_id: str) -> None:
         """Nobody has taken over yet, or our own scheduler is back."""

@@ -18,6 +18,7 @@ from downwind.core.errors import Conflict
 from downwind.core.messages import Errand, ErrandDone, Reply, Request
 from downwind.core.remote import Claim, Grant, Reach, Released, Ticket
 from downwind.settings import SettingError, Settings
+from downwind.worker.attempts import Attempts
 from downwind.worker.launches import LAST_GRACE, Attempt
 from downwind.worker.link import Requests
 from downwind.worker.logs import Log
@@ -45,7 +46,7 @@ class RemoteWorker:
         self._tickets = Stream(loop, tickets, Ticket, self._take, self._drain)
         self._uplink.watch(lambda fault: self._tickets.send(Reach(fault)))
         self._generation = settings.default_generation
-        self._attempts: dict[str, Attempt] = {}
+        self._attempts = Attempts(settings.kill_grace)
         self._unreleased: set[str] = set()
         self._exit_at = float("inf")
         self._exit_timer = loop.timer(self._exit_if_done)
@@ -97,8 +98,7 @@ class RemoteWorker:
             attempt.start()
 
     def on_stop(self, launch_id: str, reason: str, grace: float | None) -> None:
-        if (attempt := self._attempts.get(launch_id)) and not attempt.is_over:
-            attempt.stop(reason, self._site.settings.kill_grace if grace is None else grace)
+        self._attempts.stop(launch_id, reason, grace)
 
     def on_void(self, launch_id: str) -> None:
         self._uplink.drop(launch_id)
@@ -120,9 +120,8 @@ class RemoteWorker:
 
     def _stop(self) -> None:
         self._exit_at = min(self._exit_at, monotonic() + LAST_GRACE + _LAST_WORDS)
-        for attempt in list(self._attempts.values()):
-            attempt.withdraw()
-            attempt.stop("the worker is shutting down", LAST_GRACE)
+        self._attempts.withdraw_all()
+        self._attempts.interrupt_all()
         self._exit_timer.start(0)
 
     def _exit_if_done(self) -> None:

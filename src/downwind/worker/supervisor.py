@@ -28,6 +28,7 @@ from downwind.core.messages import (
 )
 from downwind.settings import Settings
 from downwind.worker import pacing
+from downwind.worker.attempts import Attempts
 from downwind.worker.catalog import Catalog
 from downwind.worker.errands import Errands
 from downwind.worker.launches import LAST_GRACE, Attempt
@@ -53,12 +54,12 @@ class Supervisor:
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.on_signal(number, self._on_stop_signal)
         self._link = link = Link(loop, settings.worker_socket, self._hello, self._obey, self._patience)
-        self._site = Site.build(settings, loop, link, settings.state_folder / "worker.lock")
-        self._ledger = Ledger(settings.state_folder / "worker.ledger", f"{socket.gethostname()}-{os.urandom(6).hex()}")
+        self._site = Site.build(settings, loop, link, settings.worker_lock)
+        self._ledger = Ledger(settings.worker_ledger, f"{socket.gethostname()}-{os.urandom(6).hex()}")
         self._catalog = Catalog(self._site)
         self._errands = Errands(self._site)
         self._triggers = Triggers(self._site)
-        self._attempts: dict[str, Attempt] = {}
+        self._attempts = Attempts(settings.kill_grace)
         self._lifeline: Lifeline | None = None
         self._seen: OrderedDict[str, None] = OrderedDict()
         self._is_stopping = False
@@ -100,8 +101,8 @@ class Supervisor:
         match order:
             case Launch():
                 self._launch(order)
-            case Stop(launch_id, reason) if launch_id in self._attempts and not self._attempts[launch_id].is_over:
-                self._attempts[launch_id].stop(reason, self._site.settings.kill_grace)
+            case Stop(launch_id, reason):
+                self._attempts.stop(launch_id, reason)
             case Errand() if not self._is_stopping:
                 self._errands.add(order)
             case StartTrigger() if not self._is_stopping:
@@ -144,14 +145,12 @@ class Supervisor:
             return
         self._is_stopping = True
         self._catalog.close()
-        for attempt in list(self._attempts.values()):
-            attempt.withdraw()
+        self._attempts.withdraw_all()
         self._grace_timer.start(self._site.settings.stop_grace)
         self._exit_timer.start(0)
 
     def _interrupt_tasks(self) -> None:
-        for attempt in list(self._attempts.values()):
-            attempt.stop("the worker is shutting down", LAST_GRACE)
+        self._attempts.interrupt_all()
         self._exit_at = min(self._exit_at, monotonic() + LAST_GRACE + _LAST_WORDS)
 
     def _exit_if_done(self) -> None:
