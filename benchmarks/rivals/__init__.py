@@ -38,7 +38,7 @@ def prefect(home, database_url, program, runner):
 
     def is_recorded():
         completed = {"task_runs": {"name": {"like_": "note"}, "state": {"type": {"any_": ["COMPLETED"]}}}}
-        return http.post(f"{api}/task_runs/count", json=completed).json() == LENGTH + WIDTH + 2
+        return http.post(f"{api}/task_runs/count", json=completed).json() == 2 * LENGTH + WIDTH + 2
 
     command = [program, "server", "start", "--host=127.0.0.1", f"--port={port}"]
     with (home / "server.log").open("w") as log, subprocess.Popen(command, env=env, stdout=log, stderr=log) as server:
@@ -48,7 +48,7 @@ def prefect(home, database_url, program, runner):
             until(is_recorded, "Prefect's server to hear of each task")
         finally:
             server.terminate()
-    return _figures(home, isolated=False)
+    return _figures(home, ("chain", "chain_in_turn"), isolated=False)
 
 
 def dagster(home, database_url, program):
@@ -57,7 +57,7 @@ def dagster(home, database_url, program):
     instance = {"storage": {"postgres": {"postgres_url": url}}, "telemetry": {"enabled": False}}
     (home / "dagster.yaml").write_text(json.dumps(instance))
     _python(program, env, "-c", f"import dagster_jobs; dagster_jobs.main({SLOTS})")
-    return _figures(home, isolated=True)
+    return _figures(home, ("chain",), isolated=True)
 
 
 def _environment(home):
@@ -73,8 +73,11 @@ def _python(program, env, *arguments):
     assert done.returncode == 0, done.stderr[-5000:]
 
 
-def _figures(home, isolated):
+def _figures(home, chains, isolated):
+    def times(name, count, edges):
+        return check(take_stamps(home / f"{name}.stamps"), count, edges, isolated=isolated)
+
     return {
-        "chain": hop(check(take_stamps(home / "chain.stamps"), LENGTH, CHAIN, isolated=isolated)),
-        "fan_out": rate(check(take_stamps(home / "fan_out.stamps"), WIDTH + 2, FAN_OUT, isolated=isolated)),
+        "chain": min(hop(times(name, LENGTH, CHAIN)) for name in chains),
+        "fan_out": rate(times("fan_out", WIDTH + 2, FAN_OUT)),
     }

@@ -37,6 +37,14 @@ def chain(slots):
 
 
 @flow
+def chain_in_turn(slots):
+    """Here no submission competes with a task that runs."""
+    warm_up(slots)
+    for n in range(LENGTH):
+        step.submit("chain_in_turn", f"t{n}").result()
+
+
+@flow
 def fan_out(slots):
     warm_up(slots)
     first = step.submit("fan_out", "first")
@@ -47,5 +55,5 @@ def fan_out(slots):
 if __name__ == "__main__":
     runner = {"threads": ThreadPoolTaskRunner, "processes": ProcessPoolTaskRunner}[sys.argv[1]]
     slots = int(sys.argv[2])
-    for each in (chain, fan_out):
+    for each in (chain, chain_in_turn, fan_out):
         each.with_options(task_runner=runner(max_workers=slots))(slots)
