@@ -130,7 +130,7 @@ def test_an_outage_of_the_broker_is_told_and_outlived(line):
     try:
         line.send("withdrawn", "meanwhile")
         assert f":{line.broker.port}" in line.reason("meanwhile", "cannot be used").reason
-        line.carrier.forget("withdrawn", failed=False)
+        line.carrier.forget("withdrawn")
     finally:
         line.broker.start()
 

@@ -53,7 +53,7 @@ class Leader:
         return parcel
 
     def forget(self, parcel):
-        self.carrier.forget(parcel.ticket.launch_id, failed=False)
+        self.carrier.forget(parcel.ticket.launch_id)
 
     def pods(self, parcel):
         pods = self.kubernetes.api("GET", "/api/v1/pods", labelSelector="kubernetes_executor")["items"]

@@ -27,7 +27,6 @@ class Parcel(NamedTuple):
 
 class Forget(NamedTuple):
     launch_id: str
-    failed: bool
 
 
 Delivery = Parcel | Forget
@@ -67,7 +66,7 @@ class Carrier(Protocol):
     def send(self, parcel: Parcel) -> None:
         """Called again, ever more seldom, until the launch is claimed. Only the first claim succeeds."""
 
-    def forget(self, launch_id: str, *, failed: bool) -> None:
+    def forget(self, launch_id: str) -> None:
         """Nothing more will come of it: its worker has signed off or is lost, or it was withdrawn unclaimed."""
 
     def close(self) -> None:

@@ -48,7 +48,7 @@ class Fleet:
     def deliver(self, deliveries: Iterable[tuple[str, Delivery]]) -> None:
         for executor, delivery in deliveries:
             if (carrier := self._carriers.get(executor)) and isinstance(delivery, Forget):
-                carrier.forget(delivery.launch_id, failed=delivery.failed)
+                carrier.forget(delivery.launch_id)
             elif carrier and not isinstance(delivery, Forget):
                 carrier.send(delivery)
 

@@ -41,7 +41,6 @@ class _Held:
     ticket: str | None
     """None once it is claimed."""
     has_ended: bool = False
-    has_failed: bool = False
     is_stopped: bool = False
     errand_id: str | None = None
     beats: int = -1
@@ -143,8 +142,8 @@ class Leases:
                 self._board.claim(launch_id, worker_id, min(at, tx.now))
             case Progress():
                 self._board.note(launch_id, sound_progress(message))
-            case Ended(outcome):
-                held.has_ended, held.has_failed = True, isinstance(outcome, Failed)
+            case Ended():
+                held.has_ended = True
                 self._intake.end_launch(tx, launch_id, message)
                 if message.waits:
                     self._intake.replies_to_ends[launch_id] = self._waiting[launch_id] = Reply(0)
@@ -177,14 +176,13 @@ class Leases:
         """The outcome stands in if none was reported. Callbacks that are left undone go to our own worker."""
         held = self._held.pop(launch_id)
         if not held.has_ended:
-            held.has_failed = isinstance(outcome, Failed)
             self._board.end_launch(launch_id, outcome, tx.now)
         if self._waiting.pop(launch_id, None):
             del self._intake.replies_to_ends[launch_id]
         if errand := self._cache.errands.open.get(held.errand_id or ""):
             self._cache.errands.send(errand)
         self._dropped.append(launch_id)
-        self._deliveries.append((held.executor, Forget(launch_id, held.has_failed)))
+        self._deliveries.append((held.executor, Forget(launch_id)))
 
     # What goes out.
 

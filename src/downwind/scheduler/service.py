@@ -66,6 +66,34 @@ def _lead_despite_faults(database: Database, fence: int) -> None:
             fault.set_aside(tx)
 
 
+class _Renewal:
+    """The leader renews its term within a turn, and then gives its worker a pulse."""
+
+    def __init__(self, executor: LocalExecutor, heartbeat_timeout: float) -> None:
+        self.due = 0.0
+        self._executor = executor
+        self._timeout = heartbeat_timeout
+        self._token = token_hex(24)
+        self._pulse = self._told = Pulse()
+
+    def begins(self, *, is_greeted: bool) -> bool:
+        """Whether the coming turn must renew. If so, the wait for the next begins."""
+        if not is_greeted and time.monotonic() < self.due:
+            return False
+        self.due = time.monotonic() + _RENEW_EVERY
+        return True
+
+    def renew(self, tx: Transaction) -> None:
+        is_watched = leadership.renew(tx, has_worker=self._executor.is_connected, worker_key=digest(self._token))
+        self._pulse = Pulse(self._token, self._timeout) if is_watched else Pulse()
+
+    def tell(self, *, is_greeted: bool) -> None:
+        """A worker that says hello may have had a pulse from an earlier leader, and waits for the next."""
+        if self._pulse.token or self._told.token or is_greeted:
+            self._told = self._pulse
+            self._executor.send([self._pulse])
+
+
 def _lead(database: Database, fence: int) -> None:
     with (
         selectors.DefaultSelector() as selector,
@@ -81,17 +109,12 @@ def _lead(database: Database, fence: int) -> None:
             contextlib.closing(Fleet(database.settings, leases.tidings.append, leases.of_executor))
         )
         selector.register(fleet, selectors.EVENT_READ, lambda _: fleet.drain())
-        renew_at, token = 0.0, token_hex(24)
-        pulse = told = Pulse()
-
-        def renew(tx: Transaction) -> None:
-            nonlocal pulse
-            is_watched = leadership.renew(tx, has_worker=executor.is_connected, worker_key=digest(token))
-            pulse = Pulse(token, database.settings.heartbeat_timeout) if is_watched else Pulse()
+        renewal = _Renewal(executor, database.settings.heartbeat_timeout)
 
         def idle_time() -> float:
             due = scheduler.next_due()
-            return min(renew_at - time.monotonic(), (due - datetime.now(UTC)).total_seconds() if due else _RENEW_EVERY)
+            until_due = (due - datetime.now(UTC)).total_seconds() if due else _RENEW_EVERY
+            return min(renewal.due - time.monotonic(), until_due)
 
         while True:
             rung = False
@@ -105,12 +128,9 @@ def _lead(database: Database, fence: int) -> None:
             executor.send(replies)
             if reports or rung or idle_time() <= 0:
                 is_greeted = any(isinstance(report, Hello) for report in reports)
-                renewing = is_greeted or time.monotonic() >= renew_at
-                if renewing:
-                    renew_at = time.monotonic() + _RENEW_EVERY
+                renewing = renewal.begins(is_greeted=is_greeted)
                 scheduler.has_worker = executor.is_connected
-                executor.send(scheduler.turn(reports, renew if renewing else None))
-                # A worker that says hello may have had a pulse from an earlier leader, and waits for the next.
-                if renewing and (pulse.token or told.token or is_greeted):
-                    executor.send([told := pulse])
+                executor.send(scheduler.turn(reports, renewal.renew if renewing else None))
+                if renewing:
+                    renewal.tell(is_greeted=is_greeted)
                 fleet.deliver(leases.take_deliveries())

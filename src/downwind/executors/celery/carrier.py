@@ -60,7 +60,7 @@ class CeleryCarrier:
             self._unsent[launch_id] = message
             self._changed.notify_all()
 
-    def forget(self, launch_id: str, *, failed: bool) -> None:
+    def forget(self, launch_id: str) -> None:
         with self._changed:
             for messages in (self._messages, self._unsent, self._in_doubt):
                 messages.pop(launch_id, None)

@@ -51,7 +51,7 @@ class KubernetesCarrier:
     def send(self, parcel: Parcel) -> None:
         self._post(lambda: self._escort(parcel.ticket.launch_id, Escort.attend).send(parcel))
 
-    def forget(self, launch_id: str, *, failed: bool) -> None:
+    def forget(self, launch_id: str) -> None:
         """As in Airflow, whether a pod is kept goes by how the pod ended, and not its task."""
         self._post(lambda: self._escort(launch_id, Escort.tidy).forget())
 
