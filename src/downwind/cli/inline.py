@@ -11,7 +11,7 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from downwind.core import wire
-from downwind.core.asks import Ask, AwaitNews, answer_type
+from downwind.core.asks import Ask, AwaitNews
 from downwind.core.messages import (
     Ended,
     Errand,
@@ -90,12 +90,12 @@ class InlineWorker:
             self._scheduler.board.admission.parallelism += 1
             self.work_until(reply.done)
             self._scheduler.board.admission.parallelism -= 1
-        return _answer(question, reply.result())
+        return reply.result().answer_to(question)
 
     async def ask_async(self, question: Ask[T]) -> T:
         import asyncio
 
-        return _answer(question, await asyncio.wrap_future(self._request(question)))
+        return (await asyncio.wrap_future(self._request(question))).answer_to(question)
 
     def mask(self, secrets: Sequence[str]) -> None:
         """Nothing stands between a task and the terminal. The SDK masks what is logged by itself."""
@@ -182,8 +182,3 @@ class InlineWorker:
 def _spin(loop: asyncio.AbstractEventLoop) -> None:
     loop.run_forever()
     loop.close()
-
-
-def _answer(question: Ask[T], reply: Reply) -> T:
-    answer: T = wire.decode(reply.unwrap(), answer_type(type(question)))
-    return answer

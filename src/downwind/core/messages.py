@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from datetime import datetime, timedelta
 from pathlib import PurePosixPath
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from msgspec import Raw, Struct
 
-from downwind.core.asks import AnyAsk
+from downwind.core import wire
+from downwind.core.asks import AnyAsk, Ask, answer_type
 from downwind.core.assets import TriggerSpec
 from downwind.core.errands import Job
 from downwind.core.errors import Conflict, Invalid, NotFound, Refused
@@ -20,6 +21,8 @@ from downwind.core.names import log_path
 from downwind.core.outcomes import Outcome, TriggerOutcome
 from downwind.core.records import Error, Instance, RunRecord, Usage
 from downwind.core.spec import DagSpec
+
+T = TypeVar("T")
 
 NULL = Raw(b"null")
 
@@ -116,6 +119,10 @@ class Reply(_Message):
             kind, message = self.refusal
             raise _REFUSALS.get(kind, Refused)(message)
         return self.value
+
+    def answer_to(self, question: Ask[T]) -> T:
+        answer: T = wire.decode(self.unwrap(), answer_type(type(question)))
+        return answer
 
 
 # From a worker.

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 import msgspec
 
 from downwind.core import errors, wire
-from downwind.core.asks import AnyAsk, Ask, answer_type
-from downwind.core.messages import Progress
+from downwind.core.asks import AnyAsk, Ask
+from downwind.core.messages import Progress, Reply
 from downwind.sdk import channel
 
 T = TypeVar("T")
@@ -21,11 +21,6 @@ T = TypeVar("T")
 class _Request(msgspec.Struct):
     ask: AnyAsk | None = None
     secrets: Sequence[str] = ()
-
-
-class _Reply(msgspec.Struct):
-    answer: msgspec.Raw
-    refusal: tuple[str, str] | None = None
 
 
 @contextmanager
@@ -47,17 +42,17 @@ def _serve(line: socket.socket) -> None:
             line.sendall(wire.line(_answer(wire.decode(text, _Request))))
 
 
-def _answer(request: _Request) -> _Reply:
-    answer, refusal = None, None
+def _answer(request: _Request) -> Reply:
     try:
         if request.ask is None:
             channel.current().mask(request.secrets)
-        else:
-            question: Ask[Any] = request.ask
-            answer = channel.ask(question)
-    except (errors.Refused, channel.NotConnected) as error:
-        refusal = (type(error).__name__, str(error))
-    return _Reply(msgspec.Raw(wire.encode(answer)), refusal)
+            return Reply(0)
+        question: Ask[Any] = request.ask
+        return Reply(0, wire.raw(channel.ask(question)))
+    except errors.Refused as error:
+        return Reply.refusing(0, error)
+    except channel.NotConnected as error:
+        return Reply.refusing(0, errors.Refused(str(error)))
 
 
 class _Borrowed:
@@ -67,8 +62,7 @@ class _Borrowed:
         self._turn = threading.Lock()
 
     def ask(self, question: Ask[T]) -> T:
-        answer: T = wire.decode(self._exchange({"ask": question}), answer_type(type(question)))
-        return answer
+        return self._exchange({"ask": question}).answer_to(question)
 
     async def ask_async(self, question: Ask[T]) -> T:
         import asyncio
@@ -76,19 +70,16 @@ class _Borrowed:
         return await asyncio.to_thread(self.ask, question)
 
     def mask(self, secrets: Sequence[str]) -> None:
-        self._exchange({"secrets": list(secrets)})
+        self._exchange({"secrets": list(secrets)}).unwrap()
 
     def tell(self, progress: Progress) -> None:
         """Progress is for the task's own process to tell."""
 
-    def _exchange(self, request: dict[str, Any]) -> msgspec.Raw:
+    def _exchange(self, request: dict[str, Any]) -> Reply:
         with self._turn:
             self._socket.sendall(wire.line(request))
-            reply: _Reply = wire.decode(self._replies.readline(), _Reply)
-        if reply.refusal:
-            kind, message = reply.refusal
-            raise getattr(errors, kind, errors.Refused)(message)
-        return reply.answer
+            reply: Reply = wire.decode(self._replies.readline(), Reply)
+        return reply
 
 
 def connect(descriptor: int) -> None:
