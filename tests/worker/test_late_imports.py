@@ -20,6 +20,16 @@ def package(shared):
     return install
 
 
+@pytest.fixture
+def add(shared, add):
+    """Retires the file's parents afterwards. They would leave no room for the task parents of the next tests."""
+    paths = []
+    yield lambda text: paths.append(add(text)) or paths[-1]
+    for path in paths:
+        shared.write(path, dag_file())
+        shared.run(path)
+
+
 def until_shared(shared, path, **options):
     """The first launch that found the package imported by another process. Tasks return the importer and themselves."""
 
@@ -84,6 +94,68 @@ def test_a_package_that_belongs_in_a_task_is_imported_by_each(shared, add, packa
     name = package(text)
     path = add(dag_file(f"import {name}\nreturn {name}.PID == os.getpid()"))
     assert all(shared.run(path) for _ in range(TRIES))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SEEN = os.getenv('AIRFLOW_CTX_TASK_ID')",
+        "from airflow.sdk import get_current_context\n"
+        "try:\n    SEEN = get_current_context()['ti'].task_id\nexcept Exception:\n    SEEN = None",
+    ],
+)
+def test_a_package_that_looks_for_its_task_finds_it(shared, add, package, text):
+    name = package(text)
+    path = add(dag_file(f"import {name}\nreturn {name}.SEEN"))
+    assert [shared.run(path) for _ in range(TRIES)] == ["t"] * TRIES
+
+
+def test_a_package_that_seeds_random_numbers_does_so_for_each_task(shared, add, package):
+    name = package("import random\nrandom.seed(1)")
+    path = add(dag_file(f"import {name}\nreturn {name}.random.random()"))
+    assert [shared.run(path) for _ in range(TRIES)] == [0.13436424411240122] * TRIES
+
+
+def test_an_import_that_failed_may_have_let_the_task_prepare_for_the_next(shared, add, package):
+    name = package()
+    body = f"""
+        try:
+            import absent, {name}
+        except ImportError:
+            os.environ["MODE"] = "set"
+            import {name}
+        return {name}.MODE
+    """
+    path = add(dag_file(body))
+    assert [shared.run(path) for _ in range(TRIES)] == ["set"] * TRIES
+
+
+def test_a_macro_of_the_users_comes_before_a_tasks_imports(shared, add, package):
+    name = package()
+    text = dag_file(f"import {name}\nreturn {name}.MODE", "def prepare():\n    os.environ['MODE'] = 'set'")
+    text = text.replace("DAG('d')", "DAG('d', user_defined_macros={'prepare': prepare})")
+    path = add(text.replace("def t()", "def t(_)").replace("  t()", "  t('{{ prepare() }}')"))
+    assert [shared.run(path) for _ in range(TRIES)] == ["set"] * TRIES
+
+
+def test_a_listener_of_the_users_comes_before_a_tasks_imports(worker):
+    (libraries := worker.home / "site-packages").mkdir()
+    (libraries / "moody.py").write_text("import os\nMODE = os.getenv('MODE')")
+    plugin = """
+        import os
+        from airflow.listeners import hookimpl
+        from airflow.plugins_manager import AirflowPlugin
+        class Listener:
+            @hookimpl
+            def on_task_instance_running(self):
+                os.environ["MODE"] = "set"
+        class Plugin(AirflowPlugin):
+            name, listeners = "modes", [Listener()]
+    """
+    worker.write("../plugins/modes.py", plugin)
+    worker.write("d.py", dag_file("import moody\nreturn moody.MODE"))
+    worker.start(PYTHONPATH=str(libraries))
+    assert [worker.run() for _ in range(TRIES)] == ["set"] * TRIES
 
 
 def test_an_edit_retires_the_task_parent(shared, add, package):

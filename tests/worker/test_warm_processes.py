@@ -1,6 +1,7 @@
 """A fork stands in for executing the file only where no task could tell the difference."""
 
 import contextlib
+import glob
 import json
 import os
 import signal
@@ -11,6 +12,7 @@ import psutil
 import pytest
 
 from downwind.core.outcomes import Succeeded
+from tests.support.needs import need
 from tests.worker.stand_in import dag_file, is_dead, until
 
 EXECUTED_IN = "import functools\nEXECUTED_IN = functools.partial(os.getpid)()  # A call that the observer cannot see.\n"
@@ -191,6 +193,60 @@ def test_a_package_is_not_imported_ahead_of_a_change_to_its_surroundings(shared,
     assert shared.run(add(dag_file("return moody.SAW_IT", "import moody"))) is False
     path = add(dag_file("return moody.SAW_IT", f"{change}\nimport moody\nassert moody.SAW_IT\nNOW = time.time()"))
     assert shared.run(path) is shared.run(path) is True
+
+
+def test_a_variable_may_lead_a_file_to_prepare_for_a_package(shared, add):
+    library(shared, "proxied", "PROXY = os.getenv('PROXY')")
+    top = "if proxy := Variable.get('proxy', None):\n    os.environ['PROXY'] = proxy\nimport proxied"
+    path = add(dag_file("return proxied.PROXY", top))
+    assert shared.run(path) is None
+    shared.variables["proxy"] = "gate"
+    assert shared.run(path) == shared.run(path) == "gate"
+
+
+@pytest.mark.parametrize(("module", "first"), [("random", 0.13436424411240122), ("numpy.random", 0.417022004702574)])
+def test_a_package_that_seeds_random_numbers_does_so_for_each_task(shared, add, module, first):
+    name = f"seeds_{module.replace('.', '_')}"
+    library(shared, name, f"import {module} as dice\ndice.seed(1)")
+    path = add(dag_file(f"return {name}.dice.random()", f"import {name}"))
+    assert shared.run(path) == shared.run(path) == first
+
+
+def test_an_edit_to_a_module_of_the_users_that_a_package_imports_reaches_the_next_task(shared, add):
+    library(shared, "framework", "from site_settings import RATE")
+    shared.write("site_settings.py", "RATE = 1")
+    path = add(dag_file("return framework.RATE", "import framework\nNOW = time.time()"))
+    assert shared.run(path) == 1
+    shared.write("site_settings.py", "RATE = 2")
+    assert shared.run(path) == shared.run(path) == 2
+
+
+def test_a_package_that_notes_the_date_does_not_keep_it_past_midnight(worker):
+    faketime = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
+    need(faketime, "libfaketime")
+    (libraries := worker.home / "site-packages").mkdir()
+    (libraries / "dated.py").write_text("import datetime\nTODAY = str(datetime.date.today())")
+    worker.write("d.py", dag_file("return dated.TODAY", "import dated"))
+    worker.write("../clock", "2040-06-10 23:59:59")
+    worker.start(
+        PYTHONPATH=str(libraries),
+        LD_PRELOAD=faketime[0],
+        FAKETIME_TIMESTAMP_FILE=str(worker.home / "clock"),
+        FAKETIME_NO_CACHE="1",
+        FAKETIME_DONT_FAKE_MONOTONIC="1",
+        NO_FAKE_STAT="1",
+    ).parsed("d.py")
+    assert worker.run() == "2040-06-10"
+    worker.write("../clock", "2040-06-11 00:00:00")
+    assert worker.run() == "2040-06-11"
+
+
+def test_a_variable_from_a_secrets_backend_is_read_by_each_task(worker):
+    (libraries := worker.home / "site-packages").mkdir()
+    (libraries / "vault.py").write_text("class Vault:\n    def get_variable(self, key):\n        return key")
+    worker.write("d.py", dag_file("return EXECUTED_IN == os.getpid()", EXECUTED_IN + "Variable.get('colour')"))
+    worker.start(PYTHONPATH=str(libraries), AIRFLOW__SECRETS__BACKEND="vault.Vault")
+    assert worker.run() is worker.run() is True
 
 
 def test_a_package_that_starts_a_thread_is_imported_by_each_task(shared, add):

@@ -10,7 +10,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Hashable
 from itertools import takewhile
-from time import monotonic
+from time import monotonic, strftime
 
 from downwind.worker.footprint import Footprint
 from downwind.worker.loop import Action, Loop, Watchdog
@@ -182,6 +182,7 @@ class Parents:
         self._runs: dict[str, RunParent] = {}
         self._run_shelf = Shelf(self.loop, MOST_RUN_PARENTS, RUN_IDLE)
         self._waiting: dict[str, list[Action]] = {}
+        self._hour = ""
 
     def root(self) -> Parent:
         if self._root is None or self._root.is_retired:
@@ -190,6 +191,7 @@ class Parents:
 
     def blank(self, owner: Owner, libraries: tuple[str, ...] = ()) -> Process:
         """A process that has run no user code."""
+        self._retire_on_the_hour()
         return self._library_parent(libraries).take(owner) if self.may_fork else self._processes.spawn(owner)
 
     def footprint(self, path: str) -> Footprint | None:
@@ -198,6 +200,7 @@ class Parents:
         return footprint if footprint and "code" not in footprint.changes() else None
 
     def run_parent(self, path: str) -> RunParent | None:
+        self._retire_on_the_hour()
         parent = self._runs.get(path)
         if parent and not parent.is_retired and parent.is_current():
             self._run_shelf.touch(path, lambda: self.forget(path))
@@ -237,6 +240,13 @@ class Parents:
     def fit(self, modules: tuple[str, ...]) -> tuple[str, ...]:
         """Those before the first that is unfit, as the order of imports may matter."""
         return tuple(takewhile(lambda name: name not in self.unfit, modules))
+
+    def _retire_on_the_hour(self) -> None:
+        """A package may note the date as it is imported, and a parent that is in demand would keep it for ever."""
+        if (hour := strftime("%F %H")) != self._hour:
+            self._hour = hour
+            for parent in (*self._libraries.values(), *self._runs.values()):
+                parent.retire()
 
     def _library_parent(self, libraries: tuple[str, ...]) -> Parent:
         modules = self.fit(libraries)

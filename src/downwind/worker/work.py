@@ -235,19 +235,16 @@ class DagWork(Work):
         footprint, parents = loaded.footprint, self.site.parents
         may_wait = loaded.lacks_dag and self._waits < _WAITS_FOR_A_SAVE and not self.is_over
         if may_wait and _may_be_half_saved(self.site.settings.dags_folder / self.path, self._read_at):
-            process.dismiss()
-            self.process, self._waits = None, self._waits + 1
-            self.site.loop.timer(self.start).start(_TIME_TO_SAVE)
-            self._release()
+            self._waits += 1
+            self._load_again(process, _TIME_TO_SAVE)
             return
         if footprint:
             parents.footprints[self.path] = footprint
+            if self._known and not self.is_over and not set(self._known.libraries) <= set(footprint.libraries):
+                self._load_again(process, 0)  # It went another way, on which a package was imported too early.
+                return
         elif self._has_claim and not loaded.error and _vouches(self._known):
-            assert self._known
-            if self.transcript.only_reads and self.transcript.answers == self._known.answers:
-                footprint = self._known
-            else:  # Other answers may have led the file another way, which the next load must observe.
-                parents.footprints.pop(self.path, None)
+            footprint = self._known
         if footprint and not footprint.impurity and not loaded.lacks_dag and not self.is_over:
             process.flush_output()
             self._fork(parents.promote(self.path, self._dag_id, process, footprint))
@@ -273,6 +270,12 @@ class DagWork(Work):
             process.send(Become(self._user))
         return process
 
+    def _load_again(self, process: Process, delay: float) -> None:
+        process.dismiss()
+        self.process = None
+        self.site.loop.timer(self.start).start(delay)
+        self._release()
+
     def _on_confirmed(self, parent: RunParent, is_same: bool) -> None:
         if not is_same:
             parent.retire()
@@ -294,8 +297,13 @@ class DagWork(Work):
 
 
 def _vouches(footprint: Footprint | None) -> bool:
-    """A load that was plain is plain again while all that it read is the same, so it need not be observed."""
-    return footprint is not None and bool(footprint.reads) and not footprint.impurity and not footprint.changes()
+    """A load that was plain is plain again while all that it read is the same, so it need not be observed.
+
+    What it will be answered cannot be known beforehand.
+    """
+    if footprint is None or footprint.impurity or footprint.answers:
+        return False
+    return bool(footprint.reads) and not footprint.changes()
 
 
 def _may_be_half_saved(file: Path, read_at: float) -> bool:

@@ -8,7 +8,6 @@ import os
 import sys
 import traceback
 from contextlib import nullcontext, suppress
-from importlib import import_module
 from typing import TYPE_CHECKING, NoReturn
 
 from downwind.compat import finder
@@ -23,7 +22,7 @@ from downwind.sdk.config import settings
 from downwind.sdk.describe import describe
 from downwind.sdk.failures import error_of
 from downwind.worker import protocol
-from downwind.worker.agent import late_imports, lifecycle, origins, orphans, residue, signs, usage, warming
+from downwind.worker.agent import late_imports, lifecycle, origins, orphans, preloading, residue, signs, usage, warming
 from downwind.worker.agent.channel import AgentChannel
 from downwind.worker.agent.hot_pages import HotPages
 from downwind.worker.agent.observer import Observer
@@ -121,9 +120,7 @@ class Agent:
         lifecycle.exit_as_a_script(last=self._hot_pages.learn if self._hot_pages else None)
 
     def _preload(self, modules: tuple[str, ...]) -> None:
-        descriptors = residue.open_descriptors()
-        with residue.noting_generators():
-            unfit = next((name for name in modules if not _imports_cleanly(name, descriptors)), None)
+        unfit = preloading.first_unfit(modules)
         self._channel.say(Preloaded(unfit))
         if unfit:
             os._exit(0)
@@ -207,15 +204,6 @@ class Agent:
 
     def _missing(self, dag_id: str) -> Error:
         return Error("DagNotFound", "\n".join([f"{self._path} does not define the DAG {dag_id!r} now.", *self._errors]))
-
-
-def _imports_cleanly(module: str, descriptors: int) -> bool:
-    try:
-        import_module(module)
-        warming.after_import()
-    except BaseException:
-        return False
-    return residue.obstacle_to_forking(descriptors) is None
 
 
 def _exit_unless(pid: int) -> None:

@@ -55,7 +55,7 @@ class Observer:
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        descriptors = residue.open_descriptors()
+        before = residue.baseline()
         sys.addaudithook(self._audit)  # It starts the profile hook when the first of the user's code is executed.
         builtins.__import__ = self._import
         self._is_watching = True
@@ -71,7 +71,7 @@ class Observer:
             self.note(signs.CHANCE)
         if was_displaced:
             self.note(signs.NATIVE)
-        if not self._impurities and (obstacle := residue.obstacle_to_forking(descriptors)):
+        if not self._impurities and (obstacle := residue.obstacle_to_forking(before)):
             self.note(Impurity(obstacle))
 
     def note(self, impurity: Impurity) -> None:

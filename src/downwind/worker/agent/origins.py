@@ -29,6 +29,11 @@ def file_of(module: str) -> str | None:
     return getattr(sys.modules.get(module), "__dict__", {}).get("__file__")
 
 
+def is_users_module(module: str) -> bool:
+    file = file_of(module) or ""
+    return os.path.isabs(file) and is_users(file)  # torch makes modules that have only a bare name for a file.
+
+
 def is_third_party(module: str) -> bool:
     """Whether it is imported, and is neither the user's nor in the standard library."""
     file = file_of(module)

@@ -10,20 +10,30 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 _HARMLESS_THREADS = {"jemalloc_bg_thd\n"}  # pyarrow's allocator, which works as well without.
 
 _unseeded: list[random.Random] = []
 
 
-def open_descriptors() -> int:
-    return len(os.listdir("/dev/fd"))
+class Baseline(NamedTuple):
+    descriptors: int
+    random_state: object
+    numpy_state: object
 
 
-def obstacle_to_forking(descriptors_before: int) -> str | None:
-    if open_descriptors() > descriptors_before:
+def baseline() -> Baseline:
+    return Baseline(len(os.listdir("/dev/fd")), random.getstate(), numpy_random_state())
+
+
+def obstacle_to_forking(before: Baseline) -> str | None:
+    now = baseline()
+    if now.descriptors > before.descriptors:
         return "left a file or connection open"
+    numpy_has_moved = now.numpy_state != before.numpy_state if before.numpy_state else _is_numpy_seeded()
+    if now.random_state != before.random_state or numpy_has_moved:
+        return "seeded or drew random numbers"
     if threading.active_count() > 1 or _has_native_threads():
         return "left a thread running"
     return None
@@ -81,6 +91,13 @@ def reseed() -> None:
         generator.seed()
     if numpy_random := sys.modules.get("numpy.random"):
         numpy_random.seed(list(memoryview(os.urandom(16)).cast("I")))
+
+
+def _is_numpy_seeded() -> bool:
+    """Its generator forgets the entropy that it began with, once it is given a seed."""
+    with suppress(AttributeError, KeyError):
+        return sys.modules["numpy.random"].mtrand._rand._bit_generator._seed_seq is None
+    return False
 
 
 def numpy_random_state() -> object:
