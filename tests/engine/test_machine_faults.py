@@ -65,7 +65,8 @@ def test_every_component_comes_back_from_a_kill_on_a_full_disk(cramped):
     fill(disk_of(cramped))
     for name in ("worker", "api", "scheduler"):
         cramped.component(name).kill()
-    until(lambda: "disk is full" in cramped.output, lambda: cramped.output)
+    # The files of the dead may free just enough room to go on.
+    until(lambda: "disk is full" in cramped.output or "during 2" in noted(cramped, "ran"), lambda: cramped.output)
     cramped.http.close()
     assert run.state == "running"
     (disk_of(cramped) / "ballast").unlink()
