@@ -193,6 +193,18 @@ def test_a_write_after_a_glance_is_still_undone_when_it_fails(database, snapshot
         assert variables.keys(tx) == []
 
 
+def test_appended_rows_come_back_in_order_and_as_they_were(database):
+    at = datetime(2024, 2, 29, 1, 2, 3, 4, UTC)
+    rows = [
+        {"run": 2**40, "task_id": task_id, "map_index": -1, "try_number": 0, "old": "", "new": "null", "at": at}
+        for task_id in ("z", None, "é %s \\ '\"")
+    ]
+    with database.write() as tx:
+        tx.append(tables.transitions, [row | {"cause": "a\0b"} for row in rows])
+        found = tx.execute(select(*tables.transitions.c[*rows[0], "cause"]).order_by(tables.transitions.c.id))
+        assert [row._asdict() for row in found] == [row | {"cause": "a\\0b"} for row in rows]
+
+
 def test_writers_take_turns(open_database):
     def count_up(database):
         for _ in range(20):

@@ -16,11 +16,10 @@ from downwind.core.journal import Journal
 from downwind.core.records import Instance, RunRecord
 from downwind.core.reruns import Target
 from downwind.core.run import Run
+from downwind.core.spec import MARKER_KEY
 from downwind.core.states import FAILURES, LAUNCHED, MARKS, RunState, TaskState
 from downwind.store import dags, runs, xcoms
 from downwind.store.database import Transaction
-from downwind.core.spec import MARKER_KEY
-
 
 
 class Selection(Struct, kw_only=True):

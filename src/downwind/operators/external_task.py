@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from downwind.core.asks import FindInstances, FindRuns, GetDag
 from downwind.core.records import Watch
-from downwind.core.spec import ExternalMarker
+from downwind.core.spec import MARKER_KEY, ExternalMarker
 from downwind.core.states import RunState, TaskState
 from downwind.operators import exceptions
 from downwind.operators.calendar import run_date
@@ -23,7 +23,6 @@ from downwind.sdk.exceptions import AirflowSkipException
 from downwind.sdk.links import BaseOperatorLink
 from downwind.sdk.sensor import BaseSensorOperator, wants_deferral
 from downwind.sdk.triggers import TriggerEvent
-from downwind.core.spec import MARKER_KEY
 
 if TYPE_CHECKING:
     from downwind.sdk.context import Context

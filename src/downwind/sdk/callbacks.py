@@ -17,7 +17,7 @@ from downwind.sdk.masking import masker
 from downwind.sdk.states import TaskInstanceState
 from downwind.sdk.templates import environment
 
-_TASK_HOOKS = {
+_TASK_HOOKS: dict[TaskEvent, str] = {
     "success": "on_task_instance_success",
     "failure": "on_task_instance_failed",
     "retry": "on_task_instance_failed",
@@ -46,10 +46,10 @@ def events_of(task: Any) -> tuple[TaskEvent, ...]:
     assets_are_heard = task.outlets and any(map(listeners.of, _ASSET_HOOKS))
     return tuple(
         event
-        for event in get_args(TaskEvent)
+        for event, hook in _TASK_HOOKS.items()
         if _callbacks(task, event)
         or _emails(task, event)
-        or listeners.of(_TASK_HOOKS[event])
+        or listeners.of(hook)
         or (event == "success" and assets_are_heard)
     )
 

@@ -29,6 +29,8 @@ def hookimpl(
 def of(hook: str) -> list[Callable[..., Any]]:
     """The last to be registered comes first, unless one asks for a place."""
     everyone = [listener for plugin in plugins.load() for listener in plugin.listeners]
+    if not everyone:
+        return []
     marked = [function for each in reversed(everyone) if hasattr(function := getattr(each, hook, None), _MARK)]
     found: list[Any] = marked
     return sorted(found, key=lambda each: getattr(each, _MARK)["trylast"] - getattr(each, _MARK)["tryfirst"])
@@ -37,7 +39,7 @@ def of(hook: str) -> list[Callable[..., Any]]:
 def tell(hook: str, **facts: Any) -> None:
     """Each is given the facts that it names. Its faults are logged, and change nothing."""
     offered = {"session": None, **facts}
-    for function in of(hook) if plugins.load() else ():
+    for function in of(hook):
         try:
             function(**{name: offered[name] for name in inspect.signature(function).parameters if name in offered})
         except Exception:

@@ -10,6 +10,7 @@ from typing import Any
 
 from downwind.sdk import plugins, templates
 from downwind.sdk.calling import signature_of
+from downwind.sdk.config import settings
 
 _COMPILING_SECONDS = 0.01
 
@@ -17,6 +18,7 @@ _COMPILING_SECONDS = 0.01
 def warm(dag: Any) -> None:
     """Load plugins, and prepare as many templates and functions as a moment allows."""
     plugins.load()
+    _ = settings().xcom_backend, settings().max_xcom_size  # Each is looked up once for a process.
     deadline = time.monotonic() + _COMPILING_SECONDS
     env = templates.keep_spare_environment(dag)
     for task in dag.tasks:

@@ -195,7 +195,11 @@ def pull_items(dag_id: str, run_id: str, task_id: str, key: str) -> Any:
         return decode(rows[0]) if rows else None
     text = spill.load(rows[0].value)
     items = serde.split_list(text)
-    return serde.loads(text) if items is None else View(lambda index: serde.loads(bytes(items[index])), items.__len__)
+    return (
+        serde.loads(text)
+        if items is None
+        else View(lambda index: serde.loads(str(items[index], "utf-8")), items.__len__)
+    )
 
 
 class LazyXComSequence(Sequence[Any]):

@@ -55,6 +55,10 @@ class Transaction:
         if rows:
             self.connection.execute(statement, rows)
 
+    def append(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        if rows:
+            self.database.backend.append(self.connection, table, rows)
+
     def upsert(self, table: Table, rows: Sequence[Mapping[str, Any]], *, keep: bool = False) -> None:
         """Insert rows. One whose key exists is overwritten in the given columns or, with `keep`, left alone."""
         if rows:

@@ -34,7 +34,6 @@ _NEXT_QUEUED = (
 )
 _INSERT = insert(runs)
 _UPDATE = update(runs).where(runs.c.id == bindparam("run"))
-_RECORD_TRANSITIONS = insert(transitions).inline()
 
 
 def from_row(row: Mapping[Any, Any]) -> RunRecord:
@@ -154,7 +153,7 @@ def save(tx: Transaction, journal: Journal) -> None:
     if tx.settings.state_clear_on_success:
         state_stores.forget_succeeded(tx, journal.transitions)
     moves = [move._asdict() | {"old": str(move.old), "new": str(move.new)} for move in journal.transitions]
-    tx.execute_each(_RECORD_TRANSITIONS, moves)
+    tx.append(transitions, moves)
 
 
 def remove(tx: Transaction, run: int) -> None:

@@ -71,6 +71,7 @@ class Watchdog:
 class Loop:
     def __init__(self) -> None:
         self._selector = selectors.DefaultSelector()
+        self._watched: dict[int, selectors.SelectorKey] = {}
         self._timers: list[tuple[float, int, Timer]] = []
         self._tidy_at = 0
         self._order = count()
@@ -80,12 +81,12 @@ class Loop:
         self.watch(self._signals.fd, self._on_signals)
 
     def watch(self, fd: int, readable: Action, writable: Action | None = None) -> None:
-        self._selector.register(
-            fd, selectors.EVENT_READ | (selectors.EVENT_WRITE if writable else 0), (readable, writable)
-        )
+        events = selectors.EVENT_READ | (selectors.EVENT_WRITE if writable else 0)
+        self._watched[fd] = self._selector.register(fd, events, (readable, writable))
 
     def forget(self, fd: int) -> None:
         self._selector.unregister(fd)
+        del self._watched[fd]
 
     def on_signal(self, number: int, action: Action) -> None:
         self._signal_actions[number] = action
@@ -120,7 +121,7 @@ class Loop:
 
     def _is_current(self, key: selectors.SelectorKey) -> bool:
         """An earlier action in the same round may have closed the descriptor, and another reused its number."""
-        return self._selector.get_map().get(key.fd) is key
+        return self._watched.get(key.fd) is key
 
     def _on_signals(self) -> None:
         for number in self._signals.read():

@@ -18,6 +18,7 @@ from downwind.core.messages import (
     Launch,
     Order,
     Parsed,
+    Progress,
     Pulse,
     Reparse,
     Reply,
@@ -86,7 +87,7 @@ class Supervisor:
 
     def _patience(self, request: Request) -> float:
         match request.body:
-            case Ended() if pacing.is_swamped(reversed(self._attempts.values())):
+            case Ended() | Progress() if pacing.is_swamped(reversed(self._attempts.values())):
                 return pacing.END_PATIENCE
             case Parsed() if self._catalog.has_backlog:
                 return pacing.PARSE_PATIENCE

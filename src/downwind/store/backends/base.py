@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, Protocol
 
 from sqlalchemy import (
@@ -56,6 +57,10 @@ class Backend(ABC):
             )
         return self._upserts[table, overwrite]
 
+    def append(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Insert small rows in order. They all name the same columns."""
+        connection.execute(_inserting(table), rows)
+
     @contextlib.contextmanager
     def altering(self) -> Iterator[Connection]:
         """A transaction that may change the schema. There is one at a time."""
@@ -92,3 +97,8 @@ class Backend(ABC):
 
 def driver_of(connection: Connection) -> Any:
     return connection.connection.driver_connection
+
+
+@cache
+def _inserting(table: Table) -> Executable:
+    return table.insert().inline()

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import select
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import (
     URL,
     Connection,
+    Dialect,
     Engine,
     Function,
     Table,
@@ -73,6 +75,12 @@ class Postgres(Backend):
                     connection.rollback()  # After a fault. Otherwise there is nothing to undo, and nothing is sent.
                     driver.autocommit = False
 
+    def append(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        """As one JSON parameter, since the driver would make a statement of each row."""
+        statement, conversions = _appending(table, tuple(rows[0]), connection.dialect)
+        stored = [{**row, **{name: convert(row[name]) for name, convert in conversions}} for row in rows]
+        connection.exec_driver_sql(statement, (wire.encode(stored).decode(),))
+
     def lock_schema(self, connection: Connection) -> None:
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock(hashtext('{SCHEMA}'))")
         # Asking first lets a role that may not create schemas use one that was made for it.
@@ -117,6 +125,13 @@ class Postgres(Backend):
         secret = {"PGPASSWORD": options.pop("password")} if "password" in options else {}
         options["options"] = f"{options.get('options', '')} -c search_path={SCHEMA}"
         return ["psql", "--dbname", make_conninfo(**options)], secret
+
+
+@lru_cache(maxsize=64)
+def _appending(table: Table, names: tuple[str, ...], dialect: Dialect) -> tuple[str, list[tuple[str, Any]]]:
+    target, columns = f"{SCHEMA}.{table.name}", ", ".join(f'"{name}"' for name in names)
+    statement = f"INSERT INTO {target} ({columns}) SELECT {columns} FROM json_populate_recordset(NULL::{target}, %s)"
+    return statement, [(name, convert) for name in names if (convert := table.c[name].type.bind_processor(dialect))]
 
 
 def _sequence_of(table: Table) -> Function[str]:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import socket
 from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -44,6 +43,12 @@ class _Line:
             self.socket.sendall(line)
         except ConnectionError:
             perish()
+
+    def call(self, message: object) -> Reply:
+        self.send(message)
+        while not (replies := self.receive()):
+            pass
+        return replies[0]
 
     def receive(self) -> list[Reply]:
         try:
@@ -98,15 +103,10 @@ class AgentChannel:
         self._incoming = wire.Lines(Command | TriggerCommand | None)
 
     def say(self, notice: object) -> None:
-        with self._line() as line:
-            line.send(notice)
+        self._on_a_line(_Line.send, notice)
 
     def call(self, call: Call) -> Reply:
-        with self._line() as line:
-            line.send(call)
-            while not (replies := line.receive()):
-                pass
-        return replies[0]
+        return self._on_a_line(_Line.call, call)
 
     async def call_async(self, call: Call) -> Reply:
         import asyncio
@@ -135,19 +135,19 @@ class AgentChannel:
     def tell(self, progress: Progress) -> None:
         self.say(progress)
 
-    @contextmanager
-    def _line(self) -> Iterator[_Line]:
+    def _on_a_line(self, speak: Callable[[_Line, object], T], message: object) -> T:
         """No lock is held, so a signal handler may ask while the code that it interrupted is waiting."""
         try:
             line = self._idle.pop()
         except IndexError:
             line = _Line(self.control)
         try:
-            yield line
+            result = speak(line, message)
         except BaseException:  # A timeout may have cut a message short, or left a reply to come.
             line.socket.close()
             raise
         self._idle.append(line)
+        return result
 
     def _drop_lines(self) -> None:
         while self._idle:

@@ -9,6 +9,7 @@ from downwind.operators.bash import BashOperator
 from downwind.operators.python import PythonOperator
 from downwind.sdk.dag import DAG
 from downwind.sdk.decorators import task
+from downwind.sdk.lazy import View
 
 
 def work(day: str, ti: Any = None, **context: Any) -> str:
@@ -20,5 +21,5 @@ _DEFAULTS = {"weight_rule": "downstream", "do_xcom_push": False, "retry_delay": 
 
 with DAG("drill", schedule="@daily", start_date=datetime(2024, 1, 1, tzinfo=UTC), default_args=_DEFAULTS):
     classic = PythonOperator(task_id="classic", python_callable=work, op_args=["{{ ds }}"])
-    mapped = task(task_id="mapped")(work).expand(day=["day"])
+    mapped = task(task_id="mapped")(work).expand(day=View(lambda index: index, lambda: 1))
     classic >> [mapped, task(task_id="decorated")(work)("day")] >> BashOperator(task_id="bash", bash_command=":")

@@ -25,6 +25,7 @@ from downwind.core.records import Instance, RunRecord
 from downwind.core.states import RunType
 from downwind.sdk import channel, loading, plugins, policies, results, runner, serde
 from downwind.sdk.describe import describe
+from downwind.worker.agent import hot_code
 
 _COMMON = (
     *(f"downwind.operators.{name}" for name in ("bash", "decorators", "empty", "files", "python")),
@@ -32,7 +33,7 @@ _COMMON = (
     *(f"airflow.providers.standard.operators.{name}" for name in ("bash", "empty", "python")),
 )
 _DRILL = Path(__file__).with_name("drill.py")
-_ROUNDS = 3
+_ROUNDS = 2
 
 
 def prepare_for_forks() -> None:
@@ -44,6 +45,8 @@ def prepare_for_forks() -> None:
         with suppress(msgspec.ValidationError):
             wire.decode(b"0", kind)  # A type's first use costs milliseconds.
     with suppress(Exception):  # A setting that spoils the drill will spoil a real file too, which can tell the user.
+        drill()  # What runs only the first time is not worth gathering.
+        hot_code.gather(drill)
         for _ in range(_ROUNDS):  # Python rewrites a function's code after its first few calls.
             drill()
 
