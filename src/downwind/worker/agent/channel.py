@@ -7,11 +7,11 @@ import socket
 from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import count
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakKeyDictionary
 
 from downwind.core import limits, wire
-from downwind.core.asks import Ask, answer_type
+from downwind.core.asks import Ask
 from downwind.core.messages import Progress, Reply
 from downwind.worker.agent.orphans import perish
 from downwind.worker.protocol import Call, Command, Mask, Question, TriggerCommand
@@ -124,10 +124,10 @@ class AgentChannel:
             del line.waiting[call.id]
 
     def ask(self, question: Ask[T]) -> T:
-        return _answer(question, self.call(Question(wire.raw(question))))
+        return self.call(Question(wire.raw(question))).answer_to(question)
 
     async def ask_async(self, question: Ask[T]) -> T:
-        return _answer(question, await self.call_async(Question(wire.raw(question))))
+        return (await self.call_async(Question(wire.raw(question)))).answer_to(question)
 
     def mask(self, secrets: Sequence[str]) -> None:
         self.call(Mask(tuple(secret.encode(errors="backslashreplace").decode() for secret in secrets)))
@@ -153,9 +153,3 @@ class AgentChannel:
         while self._idle:
             self._idle.pop().socket.close()
         self._shared.clear()
-
-
-def _answer(question: Ask[T], reply: Reply) -> T:
-    kind: Any = type(question)
-    answer: T = wire.decode(reply.unwrap(), answer_type(kind))
-    return answer
