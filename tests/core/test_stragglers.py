@@ -25,6 +25,12 @@ def test_a_task_that_is_marked_and_cleared_waits_for_its_old_process(restarts):
     assert (table.launched, table.running) == (["slow", "slow"], ["slow"])
 
 
+def test_the_end_of_the_wait_calls_for_a_turn():
+    table = marked_and_cleared()
+    table.board.end_launch(*table.launches, BOOM, table.now)
+    assert table.board.is_unsettled
+
+
 def test_it_does_not_wait_for_a_process_that_died_with_its_worker():
     table = marked_and_cleared()
     table.restart(worker_too=True)

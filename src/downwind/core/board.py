@@ -109,8 +109,8 @@ class Board:
                 if isinstance(job, TaskCallback):
                     self.callback_waits.begin(place[0].graph, job)
             self._catch_up(place[0])
-        else:
-            self.stragglers.end(launch_id, self.runs)
+        elif run := self.stragglers.end(launch_id, self.runs):
+            self.touch(run)  # This may come after the turn's dispatch, and then calls for another.
 
     def end_wait(self, trigger_id: str, outcome: TriggerOutcome, now: datetime) -> None:
         if place := self.waits.pop(trigger_id, None):

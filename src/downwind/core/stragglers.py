@@ -39,12 +39,15 @@ class Stragglers:
             self.add(instance.straggler)
             self._held_back[instance.straggler] = (run, instance)
 
-    def end(self, launch_id: str, runs: dict[int, Run]) -> None:
+    def end(self, launch_id: str, runs: dict[int, Run]) -> Run | None:
+        """Returns the run of the instance that waited for it, if one did."""
         if self._launches.get(prefix_of(launch_id)) == launch_id:
             del self._launches[prefix_of(launch_id)]
         run, instance = self._held_back.pop(launch_id, (None, None))
         if run and instance and instance.straggler == launch_id and runs.get(run.record.id) is run:
             self._set(run, instance, None)
+            return run
+        return None
 
     def _set(self, run: Run, instance: Instance, launch_id: str | None) -> None:
         instance.straggler = launch_id
