@@ -2,6 +2,7 @@ import io
 import json
 import os
 import random
+import re
 import shutil
 import sqlite3
 import stat
@@ -58,6 +59,18 @@ def use_up_an_id():
     return made
 
 
+def as_restored(found):
+    """A running task names no worker, as that one may live on in another home and would say that it never began."""
+
+    def restored(row):
+        details = re.sub(r',"worker_id":"[^"]+"', "", row.details) if row.state == "running" else row.details
+        return tuple((row._asdict() | {"details": details}).values())
+
+    rows = [restored(row) for row in found["task_instances"]]
+    assert rows != found["task_instances"]
+    return found | {"task_instances": rows}
+
+
 def repacked(path, **members):
     with ZipFile(path) as archive:
         members = {name: archive.read(name) for name in archive.namelist()} | members
@@ -81,7 +94,7 @@ def test_a_backup_restores_whole_on_the_other_kind_of_database(downwind, fill, m
 
     move(None if database_url else postgres.new_database())
     assert "Restored" in downwind("db", "restore", path)
-    assert contents() == before and before["files"]
+    assert contents() == as_restored(before) and before["files"]
     assert use_up_an_id() == used + 1
 
 
@@ -138,7 +151,7 @@ def test_a_file_that_goes_during_a_backup_is_not_missed(downwind, fill, move, da
     after = contents()
     move()
     downwind("db", "restore", "b.zip")
-    assert contents() == after and not after["files"]
+    assert contents() == as_restored(after) and not after["files"]
 
 
 def test_a_backup_says_what_it_cannot_do(downwind, fill, tmp_path):
@@ -151,6 +164,11 @@ def test_a_backup_says_what_it_cannot_do(downwind, fill, tmp_path):
     spilled.unlink()
     assert f"lacks 1 XCom file, such as {spilled.name}" in downwind.refused("db", "backup", "b.zip")
     assert "is whole" in downwind("db", "restore", "b.zip", "--dry-run")
+
+
+def test_a_backup_with_an_upgrade_pending_is_not_told_to_upgrade_unprotected(downwind, fill, postgres_url):
+    fill(postgres_url, revision="0001", migrate=False)
+    assert "first back it up with the older release" in downwind.refused("db", "backup")
 
 
 def test_restoring_over_data_needs_a_yes_and_no_scheduler(downwind, fill, database_url, monkeypatch):
@@ -172,7 +190,7 @@ def test_restoring_over_data_needs_a_yes_and_no_scheduler(downwind, fill, databa
 
     (ledger := Settings().state_folder / "worker.ledger").touch()
     downwind("db", "restore", "b.zip", "--yes")
-    assert contents() == saved and not ledger.exists()
+    assert contents() == as_restored(saved) and not ledger.exists()
     with opened() as database, database.write() as tx:
         assert tx.fence > fence
     downwind("db", "restore", "b.zip", "--yes", "--paused")
@@ -239,7 +257,7 @@ def test_a_backup_of_an_older_format_is_upgraded(downwind, fill, move, tmp_path)
     upgraded = contents()
     move()
     downwind("db", "restore", "old.zip")
-    assert contents() == upgraded
+    assert contents() == as_restored(upgraded)
 
 
 def test_copying_to_postgres(downwind, fill, postgres_url, monkeypatch):

@@ -19,7 +19,7 @@ from sqlalchemy.exc import DBAPIError
 from downwind import __version__
 from downwind.core.errors import Invalid
 from downwind.settings import Settings
-from downwind.store import schema, transfer, xcoms
+from downwind.store import instances, schema, transfer, xcoms
 from downwind.store.backends import Sqlite, StoreError
 from downwind.store.database import Database, Transaction
 from downwind.store.files import drafting
@@ -110,8 +110,8 @@ def overwrite(target: Transaction, source: Transaction) -> None:
     """Give a home another past, and drop the files that belong to the one that it had."""
     xcoms.discard(target, transfer.spilled(target) - transfer.spilled(source))
     transfer.replace(target, source)
-    # With it, the next worker would pass for the one that these rows name, and vouch that their tasks never began.
-    target.settings.worker_ledger.unlink(missing_ok=True)
+    instances.forget_workers(target)
+    target.settings.worker_ledger.unlink(missing_ok=True)  # Its results are of the past that was replaced.
 
 
 @contextmanager

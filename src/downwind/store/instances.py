@@ -98,6 +98,16 @@ def of_run(
     return sorted(found, key=attrgetter("task_id", "map_index"))
 
 
+def forget_workers(tx: Transaction) -> None:
+    """Then no worker, in whichever home, can vouch that a launch which is stored as running never began."""
+    query = select(task_instances.c.run, *columns()).where(in_states([TaskState.RUNNING]))
+    for row in tx.execute(query).mappings().all():
+        instance = from_row(row)
+        instance.worker_id = None
+        key = Key(row["run"], instance.task_id, instance.map_index)
+        tx.execute(_MOVE, key_values(key) | _values(instance, _MOVING) | {"rendered": None})
+
+
 def save(tx: Transaction, journal: Journal) -> None:
     past = {(key, instance.try_number): instance for key, instance in journal.past_tries}
     tx.upsert(past_tries, [{"run": key.run} | _values(one, _PLAIN) for (key, _), one in past.items()])

@@ -40,9 +40,10 @@ def prepare(backend: Backend, settings: Settings, *, migrate: bool) -> None:
         if found is None:
             _create(connection, settings)
         elif found != REVISION and not migrate:
+            caution = " That cannot be undone, so first back it up with the older release, or with pg_dump."
             raise StoreError(
-                f"The database at {backend.name} is from an older Downwind. "
-                "Upgrade it with `downwind db migrate`, or by starting Downwind."
+                f"The database at {backend.name} is from an older Downwind. Upgrade it with `downwind db migrate`, "
+                f"or by starting Downwind.{'' if isinstance(backend, Sqlite) else caution}"
             )
         elif found != REVISION:
             connection.execute(select(tables.leadership.c.fence).with_for_update())  # Wait for the write under way.
