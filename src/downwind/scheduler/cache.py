@@ -39,7 +39,7 @@ class Cache:
         self.planner = Planner(tx, self.board, self.timetables, use_schedules=use_schedules)
         self.errands.send_stored(tx)
         for dag in dags.every(tx):
-            self._take_on(tx, dag, may_backfill=False)
+            self._take_on(tx, dag)
         self.orders.clear()  # The books are squared with the worker when it says hello.
 
     def catch_up(self, tx: Transaction) -> None:
@@ -57,9 +57,11 @@ class Cache:
         if changed["errands"]:
             self.errands.send_stored(tx)
         dags_of_runs = [self._reload_run(tx, int(run)) for run in changed["run"]]
+        if changed["dag"] or dags_of_runs:
+            self.planner.find_backfills(tx)
         for dag_id in dict.fromkeys([*changed["dag"], *filter(None, dags_of_runs)]):
             if dag := dags.get(tx, dag_id):
-                self._take_on(tx, dag, may_backfill=True)
+                self._take_on(tx, dag)
             else:
                 self._let_go(dag_id)
             if not (dag and dag.is_owned):
@@ -81,12 +83,12 @@ class Cache:
         self.news.note(record.dag_id, None, tx.now)
         return record.dag_id
 
-    def _take_on(self, tx: Transaction, dag: DagRecord, *, may_backfill: bool) -> None:
+    def _take_on(self, tx: Transaction, dag: DagRecord) -> None:
         graph = dags.graph(tx, dag.version_id)
         boards.describe_dag(self.board, dag)
         self.board.adopt(graph, tx.now)
         boards.link_past(tx, self.board, dag.dag_id)
-        self.planner.set_dag(dag, may_backfill=may_backfill)
+        self.planner.set_dag(dag)
         self.watchers.set_dag(dag.dag_id, None if dag.is_paused or dag.is_stale else graph.spec, dag.file)
 
     def _let_go(self, dag_id: str) -> None:

@@ -53,17 +53,18 @@ class Planner:
         self._use_schedules = use_schedules
         self._alarms: list[tuple[datetime, str]] = []
         self._alarm_of: dict[str, datetime] = {}
-        self._backfilling = {backfill.dag_id for backfill in backfills.every(tx, open_only=True)}
+        self.find_backfills(tx)
 
     @property
     def next_due(self) -> datetime | None:
         return self._alarms[0][0] if self._alarms else None
 
-    def set_dag(self, dag: DagRecord, *, may_backfill: bool) -> None:
+    def set_dag(self, dag: DagRecord) -> None:
         self.dags[dag.dag_id] = dag
         self.due.add(dag.dag_id)
-        if may_backfill:
-            self._backfilling.add(dag.dag_id)
+
+    def find_backfills(self, tx: Transaction) -> None:
+        self._backfilling = {backfill.dag_id for backfill in backfills.every(tx, open_only=True)}
 
     def hear_alarms(self, now: datetime) -> None:
         while self._alarms and self._alarms[0][0] <= now:

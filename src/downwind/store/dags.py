@@ -113,15 +113,18 @@ def set_next_plan(tx: Transaction, dag: DagRecord, plan: Plan | None, **more: An
 
 
 def graph(tx: Transaction, version_id: int) -> Graph:
-    cache = tx.database.graphs
-    found = cache.get(version_id)
-    if found is None:
-        found = Graph(wire.decode(tx.execute(_SPEC, {"id": version_id}).scalar_one(), DagSpec), version_id)
-        if len(cache) >= _CACHED_GRAPHS:
-            cache.clear()
-        cache[version_id] = found
-        if len(cache) % _TIDY_EVERY == 0:
-            _drop_old_versions(cache)
+    if (found := tx.database.graphs.get(version_id)) is not None:
+        return found
+    return _remember(tx.database.graphs, version_id, tx.execute(_SPEC, {"id": version_id}).scalar_one())
+
+
+def _remember(cache: dict[int, Graph], version_id: int, spec: str | bytes) -> Graph:
+    found = Graph(wire.decode(spec, DagSpec), version_id)
+    if len(cache) >= _CACHED_GRAPHS:
+        cache.clear()
+    cache[version_id] = found
+    if len(cache) % _TIDY_EVERY == 0:
+        _drop_old_versions(cache)
     return found
 
 
@@ -158,7 +161,7 @@ def record_version(tx: Transaction, dag: DagRecord, spec: DagSpec, source_hash: 
             number = latest.number
     version = {"dag_id": dag.dag_id, "number": number, "spec": encoded.decode(), "spec_hash": spec_hash}
     made = tx.execute(_ADD_VERSION, version | {"source_hash": source_hash, "file": file, "created_at": tx.now})
-    return new_id(made)
+    return _remember(tx.database.graphs, new_id(made), encoded).version_id  # The scheduler wants it next.
 
 
 def forget_source(tx: Transaction, source_hash: str) -> None:

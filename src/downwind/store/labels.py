@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Literal
 
-from sqlalchemy import Select, delete, insert, select
+from sqlalchemy import Select, delete, select
 
 from downwind.core.partitions.keys import AtRuntime, ByAssets, ByClock
 from downwind.core.schedules import Continuous, Custom, Dates, Every, Intervals, Never, Once, SeveralTicks, Ticks
@@ -17,7 +17,6 @@ Kind = Literal["tag", "owner", "display_name", "timetable", "task_name", "operat
 """A label that is about one task begins with its id and a slash."""
 
 _LONGEST = 500  # PostgreSQL limits the size of what it indexes.
-_ADD = insert(dag_labels)
 _TIMETABLES = {
     Never: "NullTimetable",
     Once: "OnceTimetable",
@@ -47,7 +46,7 @@ def index(tx: Transaction, spec: DagSpec, *, is_new: bool) -> None:
         tx.execute(delete(dag_labels).where(dag_labels.c.dag_id == spec.dag_id))
     fitting = {(kind, value.replace("\0", "")[:_LONGEST]) for kind in values for value in values[kind]}
     rows = [{"dag_id": spec.dag_id, "kind": kind, "value": value} for kind, value in fitting]
-    tx.execute_each(_ADD, rows)
+    tx.append(dag_labels, rows)
 
 
 def owners(spec: DagSpec) -> list[str]:

@@ -48,7 +48,7 @@ class Watcher:
                 self.is_complete = False
         for watch in before.keys() - self._names.keys():
             self._libc.inotify_rm_watch(self._fd, watch)
-        return any(not names <= before.get(watch, set()) for watch, names in self._names.items())
+        return any(not _covers(before.get(watch, set()), names) for watch, names in self._names.items())
 
     def _read(self) -> None:
         with suppress(BlockingIOError):
@@ -59,6 +59,10 @@ class Watcher:
         names = self._names.get(watch, ())
         overflowed = watch < 0
         return overflowed or name in names or (_ANYTHING in names and name != b"__pycache__")
+
+
+def _covers(watched: set[bytes], names: set[bytes]) -> bool:
+    return _ANYTHING in watched or names <= watched
 
 
 def _steps(paths: Iterable[str]) -> set[tuple[str, str]]:
