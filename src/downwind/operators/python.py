@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from downwind.sdk.branching import BaseBranchOperator, Choice, SkipMixin, result_after_skipping
@@ -73,12 +72,16 @@ class PythonOperator(BaseOperator):
 def _enough_to_show(value: Any) -> Any:
     """The start of a long list, which prints the same as the whole as far as the log goes."""
     count = 100
-    while type(value) is list and count < len(value):
-        with suppress(Exception):  # Logging meets the same broken `repr`, and reports it.
+    try:
+        while type(value) is list and count < len(value):
             if len(text := str(value[:count])) > _LONGEST_SHOWN:
                 return text
-        count *= 4
-    return value
+            count *= 4
+        return str(value)
+    except RecursionError:  # Logging would raise it again, and so fail the task.
+        return "nested too deep to show"
+    except Exception:  # Logging meets the same broken `repr`, and reports it.
+        return value
 
 
 class BranchPythonOperator(BaseBranchOperator, PythonOperator):
