@@ -20,7 +20,7 @@ def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         import asyncio
 
         return asyncio.run(result if isinstance(result, CoroutineType) else _drain_async(result))
-    return _drain(result) if inspect.isgeneratorfunction(function) else result
+    return _drain(result) if hasattr(type(result), "send") and inspect.isgeneratorfunction(function) else result
 
 
 def _drain(generator: Generator[Any, None, Any]) -> Any:

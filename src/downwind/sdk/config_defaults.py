@@ -14,7 +14,6 @@ DEFAULTS: dict[str, dict[str, str]] = {
         "lazy_discover_providers": "True",
         "lazy_load_plugins": "True",
         "load_examples": "False",
-        "max_templated_field_length": "4096",
         "unit_test_mode": "False",
         "xcom_backend": "airflow.sdk.execution_time.xcom.BaseXCom",
     },

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from downwind.sdk.config import conf
+from downwind.sdk.config import settings
 from downwind.sdk.failures import wire_text
 from downwind.sdk.importing import qualname
 from downwind.sdk.masking import masker
@@ -16,10 +16,8 @@ _TRUNCATED = "Truncated. You can change this behaviour in [core]max_templated_fi
 
 
 def rendered_fields(task: Any) -> dict[str, Any]:
-    if not task.template_fields:
-        return {}
-    limit = conf.getint("core", "max_templated_field_length")
-    return {field: _shown(getattr(task, field, None), field, limit) for field in task.template_fields}
+    limit = settings().max_rendered_length
+    return {field: _shown(getattr(task, field, None), field, limit) for field in task.template_fields or ()}
 
 
 def _shown(value: Any, field: str, limit: int) -> Any:

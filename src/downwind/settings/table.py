@@ -108,6 +108,8 @@ class Settings:
     paused_at_creation = Setting("core/dags_are_paused_at_creation", flag, "True", "Whether a new DAG starts paused.")
     check_slas = Setting("core/check_slas", flag, "True", "Whether new runs are held to their tasks' `sla`.")
     max_map_length = Setting("core/max_map_length", count, "1024", "The longest value that a task may be mapped over.")
+    max_rendered_length = Setting("core/max_templated_field_length", count, "4096",
+        "The most characters of a rendered field that are kept for display.")
     import_timeout = Setting("core/dagbag_import_timeout", seconds, "30",
         "Seconds that a DAG file may take to execute. 0 or less is no limit.")
     safe_mode = Setting("core/dag_discovery_safe_mode", flag, "True",
