@@ -7,11 +7,14 @@ from datetime import timedelta
 import pytest
 
 from downwind.actions import dag_files, remote, reruns
+from downwind.actions.dags import set_paused
 from downwind.actions.runs import Trigger, trigger
 from downwind.core.executors import CELERY
 from downwind.core.messages import Hello, Parsed
 from downwind.core.remote import KILL_AT, Claim, Letter
+from downwind.executors.carriers import Parcel
 from downwind.scheduler.turns import Scheduler
+from downwind.store import archives
 from tests.support.table import START, dag, task
 
 
@@ -67,3 +70,24 @@ def test_a_slow_claim_does_not_close_the_launch_that_its_repeat_began(offer):
     offer.claim(slow)
     assert offer.is_awaited_after(0)
     assert offer.letter.launch_id in remote.renew(offer.database, {offer.letter.launch_id: "token"}).stops
+
+
+def test_a_launch_that_was_on_offer_in_a_backup_waits_for_its_paused_dag(offer, tmp_path):
+    database = offer.database
+    archives.write(database, tmp_path / "backup.zip")
+    with archives.opened(tmp_path / "backup.zip", database.settings) as backup, database.write() as tx:
+        backup.restore(tx)
+        set_paused(tx, "dag", True)
+    assert not offer.claim()
+    with database.write() as tx:
+        fence = tx.fence
+    offer.scheduler = Scheduler(database, fence=fence)
+    offer.scheduler.turn([Hello("worker")])
+    assert not offer.is_awaited_after(0)
+    assert not any(isinstance(sent, Parcel) for _, sent in offer.scheduler.leases.take_deliveries())
+
+    with database.write() as tx:
+        set_paused(tx, "dag", False)
+    offer.scheduler.turn([])
+    ((_, parcel),) = offer.scheduler.leases.take_deliveries()
+    assert parcel.instance.try_number == 1

@@ -19,7 +19,7 @@ from sqlalchemy.exc import DBAPIError
 from downwind import __version__
 from downwind.core.errors import Invalid
 from downwind.settings import Settings
-from downwind.store import instances, schema, transfer, xcoms
+from downwind.store import instances, leases, schema, transfer, xcoms
 from downwind.store.backends import Sqlite, StoreError
 from downwind.store.database import Database, Transaction
 from downwind.store.files import drafting
@@ -111,6 +111,7 @@ def overwrite(target: Transaction, source: Transaction) -> None:
     xcoms.discard(target, transfer.spilled(target) - transfer.spilled(source))
     transfer.replace(target, source)
     instances.forget_workers(target)
+    leases.withdraw_offers(target)
     target.settings.worker_ledger.unlink(missing_ok=True)  # Its results are of the past that was replaced.
 
 

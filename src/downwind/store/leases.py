@@ -103,6 +103,11 @@ def post(tx: Transaction, launch_id: str, mail: Sequence[Mail], stage: Stage | N
     return done.rowcount > 0
 
 
+def withdraw_offers(tx: Transaction) -> None:
+    """Their tickets become void, and the next scheduler admits their tasks afresh, with no try used."""
+    tx.execute(update(leases).where(leases.c.stage == Stage.OFFERED).values(stage=Stage.CLOSED, ticket=None))
+
+
 def take_mail(tx: Transaction, launch_ids: Collection[str]) -> list[tuple[str, Stage, list[Mail]]]:
     rows = tx.execute(_MAIL, {"ids": list(launch_ids)}).all()
     tx.execute_each(_UPDATE, [{"id": one, "mail": ""} for one, stage, mail in rows if mail and stage < Stage.CLOSED])
