@@ -11,8 +11,9 @@ export PYTHONDONTWRITEBYTECODE :=
 run: $(RUNNABLE)
 	DOWNWIND_HOME=$(CURDIR)/examples $(BIN)/downwind standalone
 
+# Most tests wait on other processes, so two run for each core.
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses=logical --dist=loadfile
+	$(BIN)/pytest --numprocesses=$$((2 * $$(getconf _NPROCESSORS_ONLN))) --maxprocesses=12 --dist=loadfile
 
 # Simulated histories, by their seeds: `make soak SEEDS=10000:20000`.
 SEEDS ?= 0:10000

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 import os
 import sys
 from collections.abc import Callable
@@ -32,6 +33,8 @@ from downwind.sdk.task_instance import TaskInstance
 from downwind.sdk.templates import environment
 from downwind.sdk.timezone import convert_to_utc
 
+_RESERVE = mmap.mmap(-1, 16 << 20, mmap.MAP_PRIVATE, mmap.PROT_READ)
+"""Address space, never touched, that a task at its limit gives up so that it can still say what happened."""
 _FINAL = (exceptions.AirflowFailException, exceptions.AirflowSensorTimeout)
 _LONGEST_MAP_LABEL = 250
 
@@ -136,6 +139,9 @@ class Attempt:
                 result = call(work, context=context)
         except exceptions.AirflowTaskTimeout:
             self._kill()
+            raise
+        except MemoryError:
+            _RESERVE.close()
             raise
         except SystemExit as exit:
             if exit.code or self._generation == 3:
