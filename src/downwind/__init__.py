@@ -4,6 +4,9 @@ from __future__ import annotations
 
 __version__ = "0.1.0"
 
+AIRFLOW_VERSION = "3.3.2"
+"""The release that Downwind answers as. Providers choose their imports by it, and API clients their calls."""
+
 # Every process imports this package, so a name's module is only loaded once that name is used.
 _NAMES = {
     "assets": "Asset AssetAlias AssetAll AssetAny AssetWatcher Metadata",

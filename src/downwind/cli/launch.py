@@ -5,14 +5,13 @@ from __future__ import annotations
 import argparse
 import os
 import socket
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from downwind.cli import flags
 from downwind.core import wire
 from downwind.core.errors import Invalid
-from downwind.core.remote import Ticket
+from downwind.core.remote import REMOTE_WORKER, Ticket
 from downwind.settings import Settings
 
 if TYPE_CHECKING:
@@ -31,8 +30,8 @@ def launch(arguments: argparse.Namespace) -> None:
     with ours:
         ours.sendall(wire.line(ticket))
     theirs.set_inheritable(True)
-    command = [sys.executable, "-P", "-m", "downwind.worker.remote", str(theirs.fileno()), "--insist"]
-    os.execve(sys.executable, command, settings.worker_environment())
+    command = [*REMOTE_WORKER, str(theirs.fileno()), "--insist"]
+    os.execve(command[0], command, settings.worker_environment())
 
 
 def _read(path: Path) -> Ticket:

@@ -6,12 +6,17 @@ from then on is the only way to speak for that launch. All that it sends may be 
 
 from __future__ import annotations
 
+import sys
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from downwind.core.messages import Ended, ErrandDone, Launch, Progress, Reply, Request
+from downwind.core.spec import Generation
+
+REMOTE_WORKER = (sys.executable, "-P", "-m", "downwind.worker.remote")
+"""Its command, before the descriptor of the socket that brings it tickets."""
 
 BEATS = 14
 """Heartbeats in one timeout."""
@@ -49,7 +54,7 @@ class Grant(Struct):
     """What a claim wins."""
 
     launch: Launch
-    generation: Literal[2, 3]
+    generation: Generation
     """The meaning of a DAG that is valid in both, which the scheduler's home has settled."""
     timeout: float
     """Seconds without a heartbeat after which the launch counts as lost."""

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 from starlette.responses import PlainTextResponse, Response
 
-from downwind import __version__
+from downwind import AIRFLOW_VERSION, __version__
 from downwind.actions import questions
 from downwind.actions.access import Can, Forbidden
 from downwind.api.calls import Call
@@ -20,9 +20,6 @@ from downwind.core.errors import NotFound
 from downwind.settings import Settings
 
 routes = Routes("Setup")
-
-AIRFLOW_VERSION = "3.3.2"
-"""The release whose API this is. Clients choose what to call by it."""
 
 
 class VersionInfo(Struct):

@@ -9,18 +9,16 @@ from __future__ import annotations
 import logging
 import socket
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from downwind.core import wire
-from downwind.core.remote import Reach, Released, Ticket
+from downwind.core.remote import REMOTE_WORKER, Reach, Released, Ticket
 
 log = logging.getLogger(__name__)
 
-REMOTE_WORKER = (sys.executable, "-P", "-m", "downwind.worker.remote")
 _SETTLED_AFTER = 5.0
 _LONGEST_PAUSE = 10.0
 
