@@ -142,9 +142,9 @@ class Admission:
         holders = {}
         for held, (run, claims) in self._held.items():
             if any(claim.limit == limit for claim in claims):
-                task, index = run.graph.tasks.get(held.task_id), f"[{held.map_index}]" if held.map_index >= 0 else ""
+                task = run.graph.tasks.get(held.task_id)
                 is_poking = task is not None and task.is_sensor and held.state in LAUNCHED
-                holders[f"{run.record.dag_id}.{held.task_id}{index}"] = is_poking
+                holders[f"{run.record.dag_id}.{reasons.name_of(held)}"] = is_poking
         return holders
 
     def _claims(self, run: Run, instance: Instance) -> list[Claim]:

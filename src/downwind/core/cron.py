@@ -28,6 +28,11 @@ def tzinfo_of(zone: Zone) -> tzinfo:
     return UTC if zone.upper() == "UTC" else ZoneInfo(zone)
 
 
+def later_reading(wall: datetime, zone: tzinfo) -> datetime:
+    """A time on the zone's clocks, in UTC. One that a clock change doubles or skips has two readings."""
+    return max(wall.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
+
+
 class Cron(Struct, frozen=True, tag=True):
     expression: str
     zone: Zone = "UTC"
@@ -64,5 +69,4 @@ class Cron(Struct, frozen=True, tag=True):
         tick = ticks.get_next(datetime) if forward else ticks.get_prev(datetime)
         if ticks.expanded[1] == ["*"]:
             return moment + (tick - wall)  # What runs every hour follows elapsed time.
-        # Of the two readings of a time that is doubled or missing, the later counts.
-        return max(tick.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
+        return later_reading(tick, zone)

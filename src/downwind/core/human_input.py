@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from downwind.core.errors import Invalid
-from downwind.core.params import problem_with
+from downwind.core.params import check_value
 from downwind.core.spec import ParamSpec
 
 
@@ -56,5 +56,4 @@ def check(question: Question, answer: Answer) -> None:
     if given.keys() != question.params.keys():
         raise Invalid(f"The params are {list(question.params)}, and the answer has {list(given)}. Give all, or none.")
     for name, param in question.params.items():
-        if problem := problem_with(given[name], param.schema):
-            raise Invalid(f"Invalid input for param {name}: {problem}")
+        check_value(name, param, given[name])

@@ -25,6 +25,11 @@ def problem_with(value: Any, schema: Mapping[str, Any]) -> str | None:
     return None
 
 
+def check_value(name: str, param: ParamSpec, value: Any) -> None:
+    if problem := problem_with(value, param.schema):
+        raise Invalid(f"Invalid input for param {name}: {problem}")
+
+
 def without_masks(params: Mapping[str, ParamSpec], conf: Mapping[str, Any]) -> dict[str, Any]:
     """A form sends back the defaults that it was shown. A masked one stands for what the DAG's file gives."""
     masks = {name: param.default for name, param in params.items() if param.is_masked}
@@ -38,5 +43,4 @@ def check_conf(params: Mapping[str, ParamSpec], conf: Mapping[str, Any]) -> None
         value = conf.get(name, param.default)
         if value is UNSET:
             raise Invalid(f"The param {name!r} has no default. Give it a value in the run's conf.")
-        if problem := problem_with(value, param.schema):
-            raise Invalid(f"Invalid input for param {name}: {problem}")
+        check_value(name, param, value)

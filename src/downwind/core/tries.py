@@ -230,7 +230,7 @@ def _fail(run: Run, instance: Instance, outcome: Failed, at: datetime, retry_cap
         if outcome.retry_delay is None:
             instance.due_at = at + retry_delay(task, instance.try_number, seed, retry_cap)
         else:
-            instance.due_at = at + max(timedelta(), min(outcome.retry_delay, FOREVER))
+            instance.due_at = at + bounded(outcome.retry_delay)
         run.move(instance, TaskState.UP_FOR_RETRY, cause, at)
         return
     settle(run, instance, TaskState.FAILED, cause, at)

@@ -12,6 +12,7 @@ from downwind.core.records import RunRecord
 from downwind.core.states import RunState, RunType
 from downwind.store import dags, tables
 from downwind.store.database import Transaction
+from downwind.store.listings.resources import OPEN_RUNS
 from downwind.store.tables import (
     asset_deliveries,
     asset_events,
@@ -100,9 +101,8 @@ def latest_runs(tx: Transaction, dag_id: str, most: int) -> set[int]:
 def sources_of_live_events(tx: Transaction) -> set[tuple[str, str]]:
     """By DAG and run id, the runs that made an event which is still owed, or which an unfinished run consumed."""
     sources = select(asset_events.c.source_dag_id, asset_events.c.source_run_id).join(asset_deliveries)
-    unfinished = select(runs.c.id).where(runs.c.state.in_([RunState.QUEUED.value, RunState.RUNNING.value]))
     consumer = asset_deliveries.c.run
-    query = union(sources.where(consumer.is_(None)), sources.where(consumer.in_(unfinished)))
+    query = union(sources.where(consumer.is_(None)), sources.where(consumer.in_(OPEN_RUNS)))
     return {(dag_id, run_id) for dag_id, run_id in tx.execute(query)}
 
 

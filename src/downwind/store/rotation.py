@@ -20,10 +20,8 @@ _ENCRYPTED = (
 
 def rotate(database: Database) -> int:
     """Returns how many values there were. Unless the user sets the keys, a new one replaces those in the key file."""
-    key_file, new_key = (
-        database.cipher.key_file,
-        None if database.settings.fernet_key else Fernet.generate_key().decode(),
-    )
+    key_file = database.cipher.key_file
+    new_key = None if database.settings.fernet_key else Fernet.generate_key().decode()
     with database.write() as tx, imports.unnoticed(tx):
         secrets = _read_all(tx)  # A wrong key stops us here, before anything has changed.
         if new_key:

@@ -26,7 +26,7 @@ class Shelf(NamedTuple):
 
 
 def of_instance(instance: Key) -> Shelf:
-    return Shelf(task_state, dict(zip(("run", "task_id", "map_index"), instance, strict=True)))
+    return Shelf(task_state, instance._asdict())
 
 
 def of_all_indexes(run: int, task_id: str) -> Shelf:

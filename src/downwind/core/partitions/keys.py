@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from downwind.core.assets import AssetLink, AssetRef
-from downwind.core.cron import Cron, tzinfo_of
+from downwind.core.cron import Cron, later_reading, tzinfo_of
 from downwind.core.errors import Invalid
 from downwind.core.schedules import Partition
 
@@ -23,7 +23,7 @@ def check_key(key: object) -> None:
 
 def on_clock(moment: datetime, zone: tzinfo) -> datetime:
     """When the zone's clocks show this time, whatever zone it came in. Around a clock change, the later reading."""
-    return max(moment.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1)).astimezone(zone)
+    return later_reading(moment, zone).astimezone(zone)
 
 
 class Recipe(Struct, frozen=True, omit_defaults=True):
@@ -68,7 +68,7 @@ class ByClock(Struct, frozen=True, tag=True):
         return parsed.astimezone(UTC) if parsed.tzinfo else self.local(parsed)
 
     def local(self, moment: datetime) -> datetime:
-        return on_clock(moment, tzinfo_of(self.cron.zone)).astimezone(UTC)
+        return later_reading(moment, tzinfo_of(self.cron.zone))
 
 
 class ByAssets(Struct, frozen=True, tag=True):

@@ -1,4 +1,4 @@
-"""All that differs between SQLite and PostgreSQL, and which of them an address names."""
+"""How SQLite and PostgreSQL are each opened, locked and listened to, and which of them an address names."""
 
 from __future__ import annotations
 

@@ -8,13 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, Protocol
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Engine,
-    Executable,
-    Table,
-)
+from sqlalchemy import ColumnElement, Connection, Engine, Executable, Table
 
 from downwind.core.errors import Unusable
 

@@ -10,14 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import (
-    URL,
-    Connection,
-    StaticPool,
-    Table,
-    create_engine,
-    event,
-)
+from sqlalchemy import URL, Connection, StaticPool, Table, create_engine, event
 
 from downwind.settings.disks import file_system_of
 from downwind.store.backends.base import Backend, Changes, Listener, StoreError, driver_of

@@ -17,7 +17,7 @@ _asked, _ti = input_requests.c, task_instances.c
 _OF_THE_TRY = ("run", "task_id", "map_index", "try_number")
 # An instance that was cleared keeps its try number until it is launched again, but not `queued_at`.
 _IS_CURRENT = and_(*(_asked[name] == _ti[name] for name in _OF_THE_TRY), _ti.queued_at.is_not(None))
-_SHARED_FILTERS = (*("run", "dag_id", "dag_run_id", "dag_id_pattern", "dag_id_prefix_pattern", "task_id", "state"),)
+_SHARED_FILTERS = ("run", "dag_id", "dag_run_id", "dag_id_pattern", "dag_id_prefix_pattern", "task_id", "state")
 _OWN_ORDERS = ("subject", "created_at", "responded_at", "responded_by_user_id", "responded_by_user_name")
 
 
