@@ -289,6 +289,23 @@ class Waiting(BaseOperator):
         assert (event, kept) == (("fire", DAY), {1})
 
 
+def test_a_mapped_task_that_its_trigger_ends_can_be_mapped_over():
+    class Early(BaseOperator):
+        def __init__(self, act, **kwargs):
+            super().__init__(**kwargs)
+            self.act = act
+
+        def execute(self, context):
+            self.defer(trigger=Scripted(self.act), method_name="execute")
+
+    seen = []
+    with DAG("ended_early") as dag:
+        early = Early.partial(task_id="early").expand(act=["succeed", "succeed"])
+        task(task_id="after")(lambda word: seen.append(word)).expand(word=early.output)
+    run(dag)
+    assert seen == ["early", "early"]
+
+
 def test_each_way_that_a_trigger_ends():
     with DAG("deferring") as dag:
         for act in ("fire", "succeed", "skip", "exit", "nothing", "hang"):

@@ -117,8 +117,10 @@ async def _outcome(event: Any, ti: TaskInstance | None) -> TriggerOutcome:
     values = event.xcoms or {}
     xcoms = await asyncio.to_thread(results.encoded, values, ti) if values else {}
     if not isinstance(event, TaskFailedEvent | TaskSkippedEvent):
-        returned = values.get(RETURN_KEY)
-        return Succeeded(xcoms, len(values[RETURN_KEY]) if results.is_mappable(returned) else None)
+        returned: Any = values.get(RETURN_KEY)
+        if ti.is_mapped:
+            return Succeeded(xcoms, results.mapping_length(returned, producer_is_mapped=True))
+        return Succeeded(xcoms, len(returned) if results.is_mappable(returned) else None)
     for key, stored in xcoms.items():
         await channel.current().ask_async(PushXCom(ti.dag_id, ti.run_id, ti.task_id, ti.map_index, key, stored))
     if isinstance(event, TaskSkippedEvent):
