@@ -23,9 +23,8 @@ from downwind.sdk.calling import call
 from downwind.sdk.context import Context, context_to_airflow_vars, set_current_context
 from downwind.sdk.context_keys import adopt, missing_date
 from downwind.sdk.dag_run import DagRun
-from downwind.sdk.failures import error_of, wire_text
+from downwind.sdk.failures import error_of, shown_text
 from downwind.sdk.log import task_log
-from downwind.sdk.masking import masker
 from downwind.sdk.params import process_params
 from downwind.sdk.rendered import rendered_fields
 from downwind.sdk.states import TaskInstanceState
@@ -197,7 +196,7 @@ class Attempt:
         if template is None or self.ti.map_index < 0:
             return None
         label = environment(context["dag"]).from_string(template).render(context)
-        return wire_text(masker.text(label))[:_LONGEST_MAP_LABEL]
+        return shown_text(label)[:_LONGEST_MAP_LABEL]
 
     def _tell(self, fields: dict[str, Any], context: Context) -> None:
         label = None

@@ -192,7 +192,6 @@ class DAG(ScheduledGraph, DagHistory, LoggingMixin):
         DagContext.pop()
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-
         twin = memo[id(self)] = object.__new__(type(self))
         # These may hold modules, which cannot be copied.
         shared = {name: vars(self)[name] for name in ("user_defined_macros", "user_defined_filters")}

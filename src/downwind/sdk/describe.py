@@ -16,7 +16,7 @@ from downwind.core.assets import AssetLink
 from downwind.core.deadlines import DeadlineSpec
 from downwind.core.limits import LARGEST_COUNT
 from downwind.core.spec import DEFAULT_POOL, DagSpec, GroupSpec, ParamSpec, TaskSpec, TriggerRule
-from downwind.sdk import errands, pods, policies, runner
+from downwind.sdk import callbacks, pods, policies, runner
 from downwind.sdk.assets import Asset, AssetAlias, AssetRef
 from downwind.sdk.config import settings
 from downwind.sdk.dag import DAG
@@ -68,7 +68,7 @@ def describe(dag: DAG) -> DagSpec:
         fail_fast=dag.fail_fast,
         paused_at_creation=dag.is_paused_upon_creation,
         allowed_run_types=tuple(sorted(dag.allowed_run_types)) if dag.allowed_run_types else None,
-        events=errands.run_events_of(dag),
+        events=callbacks.run_events_of(dag),
         params={name: _param(param) for name, param in ParamsDict(dag.params).items()},
         disable_bundle_versioning=dag.disable_bundle_versioning,
         rerun_with_latest_version=dag.rerun_with_latest_version,

@@ -23,19 +23,15 @@ from downwind.core.errands import (
     TestConnection,
 )
 from downwind.sdk import callbacks, generation, plugins, secrets
-from downwind.sdk.callbacks import run_events_of
 from downwind.sdk.connection import Connection
 from downwind.sdk.context import Context, set_current_context
 from downwind.sdk.context_keys import adopt, run_context
 from downwind.sdk.dag_run import DagRun
 from downwind.sdk.exceptions import AirflowNotFoundException
-from downwind.sdk.failures import exception_of, wire_text
+from downwind.sdk.failures import exception_of, shown_text
 from downwind.sdk.log import task_log
-from downwind.sdk.masking import masker
 from downwind.sdk.task_instance import TaskInstance
 from downwind.sdk.timetables import infer_interval, plan_runs
-
-__all__ = ["perform", "run_events_of"]
 
 
 def perform(dag: Any, job: Job) -> object:
@@ -82,7 +78,7 @@ def _test_connection(conn_id: str) -> tuple[bool, str]:
         passed, message = Connection.get(conn_id).test_connection()
     except AirflowNotFoundException as error:
         passed, message = False, str(error)
-    return bool(passed), wire_text(masker.text(str(message)))
+    return bool(passed), shown_text(str(message))
 
 
 def _find_secret(job: FindSecret) -> object:

@@ -20,6 +20,11 @@ def wire_text(text: str) -> str:
     return text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
 
 
+def shown_text(text: str) -> str:
+    """User code's text, fit to leave its process."""
+    return wire_text(masker.text(text))
+
+
 def _is_users(frame: traceback.FrameSummary) -> bool:
     return not frame.filename.startswith(_OURS) and not any(part in frame.filename for part in _PLUMBING)
 
@@ -39,7 +44,7 @@ def error_of(error: BaseException) -> Error:
         message = str(error)
     except Exception:
         message = "(its message could not be printed)"
-    message, trace = (wire_text(masker.text(text)) for text in (message, format_traceback(error)))
+    message, trace = shown_text(message), shown_text(format_traceback(error))
     return Error(type(error).__name__, message[:_LONGEST], trace[-_LONGEST:])
 
 

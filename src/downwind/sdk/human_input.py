@@ -16,9 +16,8 @@ from downwind.core.records import Deferral
 from downwind.sdk import channel, serde, timezone
 from downwind.sdk.context import get_current_context
 from downwind.sdk.exceptions import AirflowFailException, TaskAwaitingInput
-from downwind.sdk.failures import wire_text
+from downwind.sdk.failures import shown_text
 from downwind.sdk.log import task_log
-from downwind.sdk.masking import masker
 
 if TYPE_CHECKING:
     from downwind.sdk.task_instance import TaskInstance
@@ -44,8 +43,8 @@ def upsert_hitl_detail(
     if str(ti_id) != str(ti.id):
         raise ValueError("A task can ask only for itself. Pass context['ti'].id as ti_id.")
     fields = {
-        "subject": _shown(subject),
-        "body": None if body is None else _shown(body),
+        "subject": shown_text(str(subject)),
+        "body": None if body is None else shown_text(str(body)),
         "options": options,
         "defaults": defaults,
         "multiple": multiple,
@@ -86,10 +85,6 @@ def answer_event() -> dict[str, Any]:
         "responded_by_user": answer.by and msgspec.structs.asdict(answer.by),
         "timedout": answer.by is None,
     }
-
-
-def _shown(text: object) -> str:
-    return wire_text(masker.text(str(text)))
 
 
 def _field(param: Any) -> dict[str, Any]:

@@ -31,8 +31,7 @@ def of(hook: str) -> list[Callable[..., Any]]:
     everyone = [listener for plugin in plugins.load() for listener in plugin.listeners]
     if not everyone:
         return []
-    marked = [function for each in reversed(everyone) if hasattr(function := getattr(each, hook, None), _MARK)]
-    found: list[Any] = marked
+    found: list[Any] = [one for each in reversed(everyone) if hasattr(one := getattr(each, hook, None), _MARK)]
     return sorted(found, key=lambda each: getattr(each, _MARK)["trylast"] - getattr(each, _MARK)["tryfirst"])
 
 

@@ -54,9 +54,9 @@ class OperatorPartial:
         return f"{self.operator_class.__name__}.partial(task_id={self.kwargs['task_id']!r})"
 
     def expand(self, **mapped_kwargs: Any) -> MappedOperator:
-        refuse_unknown(f"{self.operator_class.__name__}.expand", mapped_kwargs, named_arguments(self.operator_class))
-        refuse_repeats(self.kwargs.keys() - {"params"}, mapped_kwargs)
         named = named_arguments(self.operator_class)
+        refuse_unknown(f"{self.operator_class.__name__}.expand", mapped_kwargs, named)
+        refuse_repeats(self.kwargs.keys() - {"params"}, mapped_kwargs)
         # An operator that names one of these itself may mean something else by it.
         if fixed := [name for name in mapped_kwargs if name not in _PER_INSTANCE and named[name] is _COMMON.get(name)]:
             raise TypeError(f"{', '.join(fixed)} cannot differ between a task's instances. Move it to partial().")

@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from downwind.core.outcomes import Failed
 from downwind.core.records import Error
-from downwind.sdk.failures import format_traceback, wire_text
+from downwind.sdk.failures import format_traceback, shown_text
 from downwind.sdk.importing import import_string
 from downwind.sdk.log import task_log
-from downwind.sdk.masking import masker
 
 if TYPE_CHECKING:
     from downwind.sdk.context import Context
@@ -177,7 +176,7 @@ def judged(error: BaseException, record: Error, ti: TaskInstance, context: Conte
     )
     if decision.action is RetryAction.DEFAULT:
         return Failed(record)
-    reason = " ".join(wire_text(masker.text(str(decision.reason or ""))).split())[:_LONGEST_REASON]
+    reason = " ".join(shown_text(str(decision.reason or "")).split())[:_LONGEST_REASON]
     verdict = f"its retry policy says to {decision.action.value}{f': {reason}' * bool(reason)}"
     if decision.action is RetryAction.RETRY and ti.try_number > ti.max_tries:
         verdict = "no retries are left"

@@ -130,9 +130,8 @@ class AbstractOperator(Templater, LoggingMixin, Scopable, DAGNode):
         self.upstream_task_ids, self.downstream_task_ids = set(), set()
         self.do_xcom_push = kwargs.pop("xcom_push", do_xcom_push)  # Airflow 1.10's name.
         self._refuse_or_note(kwargs, trigger_rule, retry_policy)
-        if task_concurrency is not None and "task_concurrency" not in (
-            default_args or {}
-        ):  # Airflow 3 ignores it there.
+        # Airflow 3 ignores it in `default_args`, so there it shows nothing.
+        if task_concurrency is not None and "task_concurrency" not in (default_args or {}):
             self.generation_evidence(2, "a task has task_concurrency=", WEAK)
 
         config = settings()
