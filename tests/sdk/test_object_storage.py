@@ -73,3 +73,15 @@ def test_a_folder_is_not_lost_by_a_move_onto_itself(place):
         folder.move(ObjectStoragePath(f"memory://{place}", conn_id="only"), recursive=True)
     folder.move(folder.with_name("days"), recursive=True)
     assert store.cat("/", recursive=True, on_error="omit") == {"/raw/days/a.txt": b"one"}
+
+
+def test_a_file_is_not_lost_by_a_move_onto_itself_through_another_connection():
+    shared = attach("memory", "one", fs=Bucket()).fs
+    attach("memory", "alias", fs=shared)
+    apart = attach("memory", "apart", fs=Bucket()).fs
+    shared.pipe("/raw/a.txt", b"one")
+    file = ObjectStoragePath("memory:///raw/a.txt", conn_id="one")
+    with pytest.raises(OSError, match="land in itself"):
+        file.move(ObjectStoragePath("memory:///raw/a.txt", conn_id="alias"))
+    file.move(ObjectStoragePath("memory:///raw/a.txt", conn_id="apart"))
+    assert (shared.store, list(apart.store), apart.cat("/raw/a.txt")) == ({}, ["/raw/a.txt"], b"one")

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 from collections.abc import Callable
+from pathlib import PurePosixPath
 from stat import S_IFDIR, S_IFLNK, S_IFREG
 from typing import Any, ClassVar, Self
 
@@ -166,13 +168,25 @@ class ObjectStoragePath(ProxyUPath):
             return
         if self.is_dir() and not recursive:
             raise IsADirectoryError(f"{self} is a folder. Move it with recursive=True.")
-        if self.samestore(target) and self._would_land_in_itself(target):
+        if self._would_land_in_itself(target):
             raise OSError(f"{self} cannot be moved to {target}, as it would land in itself.")
         self.copy(path, recursive, **options)
         self.fs.rm(self.path, recursive=recursive)
 
     def _would_land_in_itself(self, target: ObjectStoragePath) -> bool:
-        return target.is_relative_to(self) or target == self.parent
+        here, there = PurePosixPath(self.path), PurePosixPath(target.path)
+        overlaps = self.protocol == target.protocol and (there.is_relative_to(here) or there == here.parent)
+        return overlaps and (self.samestore(target) or self._sees_writes_of(target))
+
+    def _sees_writes_of(self, other: ObjectStoragePath) -> bool:
+        """Two Connections may lead to one store, and only trying tells."""
+        probe = f"{self.path.rstrip('/')}.{os.urandom(8).hex()}"
+        other.fs.pipe_file(probe, b"")
+        try:
+            self.fs.invalidate_cache()
+            return bool(self.fs.exists(probe))
+        finally:
+            other.fs.rm_file(probe)
 
     def _inside(self, folder: Any) -> ObjectStoragePath:
         if not ObjectStoragePath(folder).is_dir():

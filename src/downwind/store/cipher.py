@@ -30,7 +30,8 @@ class Cipher:
             return MultiFernet(Fernet(key) for key in (*self._set_keys, *self._made_keys))
         except ValueError:
             where = "AIRFLOW__CORE__FERNET_KEY" if self._set_keys else self.key_file
-            raise SettingError(f"{where} must hold keys of 32 bytes in URL-safe base64, between commas.") from None
+            between = "commas" if self._set_keys else "line breaks"
+            raise SettingError(f"{where} must hold keys of 32 bytes in URL-safe base64, between {between}.") from None
 
     def encrypt(self, text: str) -> str:
         return self._current().encrypt(text.encode()).decode()
