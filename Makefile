@@ -13,7 +13,8 @@ run: $(RUNNABLE)
 
 # Most tests wait on other processes, so two run for each core.
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses=$$((2 * $$(getconf _NPROCESSORS_ONLN))) --maxprocesses=12 --dist=loadfile
+	$(BIN)/pytest --numprocesses=$$((2 * $$(getconf _NPROCESSORS_ONLN))) --maxprocesses=12 \
+		--dist=loadfile --no-loadscope-reorder
 
 # Simulated histories, by their seeds: `make soak SEEDS=10000:20000`.
 SEEDS ?= 0:10000

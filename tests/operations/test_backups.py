@@ -18,6 +18,7 @@ from downwind.actions import audit
 from downwind.core.errors import Invalid
 from downwind.settings import Settings
 from downwind.store import archives, backends, leadership, runs, tables, xcoms
+from downwind.store.leases import Stage
 from tests.operations.make_format import KEY
 from tests.operations.stored import contents, opened
 from tests.support import invariants
@@ -60,7 +61,9 @@ def use_up_an_id():
 
 
 def as_restored(found):
-    """A running task names no worker, as that one may live on in another home and would say that it never began."""
+    """A running task names no worker, as that one may live on in another home and would say that it never began.
+    A launch that was on offer is withdrawn.
+    """
 
     def restored(row):
         details = re.sub(r',"worker_id":"[^"]+"', "", row.details) if row.state == "running" else row.details
@@ -68,7 +71,11 @@ def as_restored(found):
 
     rows = [restored(row) for row in found["task_instances"]]
     assert rows != found["task_instances"]
-    return found | {"task_instances": rows}
+    withdrawn = {"stage": Stage.CLOSED, "ticket": None}
+    return found | {
+        "task_instances": rows,
+        "leases": [tuple((row._asdict() | withdrawn).values()) for row in found["leases"]],
+    }
 
 
 def repacked(path, **members):

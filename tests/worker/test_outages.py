@@ -92,13 +92,13 @@ def test_a_new_worker_tells_what_became_of_each_launch_of_a_dead_one(worker):
     worker.unanswered = (Ended,)
     finished = worker.launch()
     worker.result(finished)
-    for _ in range(2):
+    for told in (2, 3):
         worker.process.kill()
         worker.process.wait()
         worker.start()
+        until(lambda told=told: len(worker.heard(Ended, finished)) == told)
     first, *_, last = worker.hellos()
     assert (last.worker_id, last.launches) == (first.worker_id, (running.id, finished.id))
-    until(lambda: len(worker.heard(Ended, finished)) == 3)
     assert worker.heard(Ended, finished)[0] == worker.heard(Ended, finished)[2]
     assert (worker.outcome(running), worker.heard(Ended, loading)) == (LOST, [])
     assert worker.log(running).count(LOST.error.message) == 1
