@@ -11,9 +11,9 @@ export PYTHONDONTWRITEBYTECODE :=
 run: $(RUNNABLE)
 	DOWNWIND_HOME=$(CURDIR)/examples $(BIN)/downwind standalone
 
-# Most tests wait on other processes, so two run for each core.
+# Many tests wait on other processes, so one more runs than there are cores.
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses=$$((2 * $$(getconf _NPROCESSORS_ONLN))) --maxprocesses=12 \
+	$(BIN)/pytest --numprocesses=$$((1 + $$(getconf _NPROCESSORS_ONLN))) --maxprocesses=12 \
 		--dist=loadfile --no-loadscope-reorder
 
 # Simulated histories, by their seeds: `make soak SEEDS=10000:20000`.

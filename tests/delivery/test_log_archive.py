@@ -1,3 +1,5 @@
+import glob
+
 import pytest
 
 from downwind.sdk import config
@@ -50,7 +52,7 @@ def test_every_try_is_archived_despite_an_outage_and_a_crash_and_can_still_be_re
 
     site.component("scheduler").kill()
     archive.unlink()
-    until(lambda: len(list(local.rglob("*.log"))) == 1, lambda: site.output)
+    until(lambda: len(glob.glob("**/*.log", root_dir=local, recursive=True)) == 1, lambda: site.output)
     last = "dag_id=chatty/run_id=r/task_id=last/attempt=1.log"
     assert list(logs_in(local)) == [last]
     (site.scratch / "open").touch()
