@@ -103,7 +103,9 @@ class Intake:
                 case ErrandDone() as done:
                     self.finish_errand(tx, done)
                 case ask if isinstance(ask, answers.Write):
-                    return answers.write(tx, ask, request.launch_id, receipt=f"{self.worker_id}:{request.id}")
+                    # Around a takeover a launch's request also goes to an API server, which must see the same receipt.
+                    receipt = f"{request.launch_id or self.worker_id}:{request.id}"
+                    return answers.write(tx, ask, request.launch_id, receipt)
         return None
 
     def finish_errand(self, tx: Transaction, done: ErrandDone) -> None:
