@@ -16,6 +16,10 @@ def test_every_promise_is_kept(stage, seeds):
         play(seed, stage)
 
 
+def test_a_write_that_reaches_both_a_scheduler_and_an_api_server_is_made_once(stage):
+    assert play(7219, stage)
+
+
 def test_every_promise_is_kept_on_postgres(tmp_path, postgres_url):
     with contextlib.closing(PostgresStage(tmp_path, postgres_url)) as stage:
         for seed in range(100, 103):
