@@ -77,6 +77,11 @@ def read(tx: Transaction, ask: asks.Ask[Any]) -> object:
     raise Invalid(f"{type(ask).__name__} is no question that can be answered here.")
 
 
+def receipt_of(request: Request, speaker: str | None) -> str:
+    """Around a takeover a launch's request reaches both a scheduler and an API server, which must agree on this."""
+    return f"{speaker}:{request.id}"
+
+
 def write(tx: Transaction, ask: Write, launch_id: str | None, receipt: str) -> Raw:
     """A request that is sent again, because its reply was lost, has the same receipt. It gets the first answer."""
     answer = receipts.answer_to(tx, receipt)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from hmac import compare_digest
 from pathlib import Path
@@ -93,10 +93,10 @@ class _Talk:
                 is_due = lease.stage >= Stage.RECORDED or not body.waits
                 return Reply(request.id, wire.raw(lease.errand)) if is_due else None
             case asks.AwaitNews():
-                reply = _answer(tx, request, partial(history.has_news, tx, body.watch))
+                reply = answers.reply(request, partial(history.has_news, tx, body.watch))
                 return None if bytes(reply.value) == b"false" else reply
             case asks.Ask() if not isinstance(body, answers.Write):
-                return _answer(tx, request, partial(_look_up, tx, body))
+                return answers.reply(request, partial(_look_up, tx, body))
         if fault := _fault(lease, request):
             return Reply.refusing(request.id, Invalid(fault))
         self._writes.append(request)
@@ -133,7 +133,7 @@ class _Talk:
         assert isinstance(request.body, answers.Write)
         launch_id = self._letter.launch_id
         with tx.attempt():
-            return answers.write(tx, request.body, launch_id, receipt=f"{launch_id}:{request.id}")
+            return answers.write(tx, request.body, launch_id, answers.receipt_of(request, launch_id))
 
 
 def _is_wanted(tx: Transaction, grant: Grant) -> bool:
@@ -166,13 +166,6 @@ def _fault(lease: Lease, request: Request) -> str | None:
     if lease.log and any(value and value.file for value in values):
         return "A worker on another machine cannot keep an XCom in a file."
     return None
-
-
-def _answer(tx: Transaction, request: Request, read: Callable[[], object]) -> Reply:
-    reply = answers.reply(request, read)
-    if reply.refusal:  # After a query that failed, PostgreSQL would refuse those of all the other letters.
-        tx.connection.rollback()
-    return reply
 
 
 def _look_up(tx: Transaction, ask: asks.Ask[Any]) -> object:

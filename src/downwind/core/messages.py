@@ -17,7 +17,7 @@ from downwind.core.asks import AnyAsk, Ask, answer_type
 from downwind.core.assets import TriggerSpec
 from downwind.core.errands import Job
 from downwind.core.errors import Conflict, Invalid, NotFound, Refused
-from downwind.core.names import log_path
+from downwind.core.names import log_of
 from downwind.core.outcomes import Outcome, TriggerOutcome
 from downwind.core.records import Error, Instance, RunRecord, Usage
 from downwind.core.spec import DagSpec
@@ -48,8 +48,7 @@ class Launch(_Message):
     @property
     def log(self) -> PurePosixPath:
         """Under the logs folder."""
-        run, instance = self.run, self.instance
-        return log_path(run.dag_id, run.run_id, instance.task_id, instance.map_index, instance.try_number)
+        return log_of(self.run, self.instance)
 
 
 class Stop(_Message):

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from downwind.core.errors import Invalid
+from downwind.core.records import Instance, RunRecord
 
 _SENSITIVE = (
     *("access_token", "api_key", "apikey", "authorization", "keyfile_dict", "passphrase", "passwd", "password"),
@@ -50,6 +51,11 @@ def log_path(dag_id: str, run_id: str, task_id: str, map_index: int, try_number:
     if map_index >= 0:
         parts.append(f"map_index={map_index}")
     return PurePosixPath(*parts, f"attempt={try_number}.log")
+
+
+def log_of(run: RunRecord, instance: Instance) -> PurePosixPath:
+    """That of its latest try."""
+    return log_path(run.dag_id, run.run_id, instance.task_id, instance.map_index, instance.try_number)
 
 
 def run_log_folder(dag_id: str, run_id: str) -> PurePosixPath:

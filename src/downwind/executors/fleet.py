@@ -47,9 +47,11 @@ class Fleet:
 
     def deliver(self, deliveries: Iterable[tuple[str, Delivery]]) -> None:
         for executor, delivery in deliveries:
-            if (carrier := self._carriers.get(executor)) and isinstance(delivery, Forget):
+            if (carrier := self._carriers.get(executor)) is None:
+                continue
+            if isinstance(delivery, Forget):
                 carrier.forget(delivery.launch_id)
-            elif carrier and not isinstance(delivery, Forget):
+            else:
                 carrier.send(delivery)
 
     def close(self) -> None:

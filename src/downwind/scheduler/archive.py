@@ -12,7 +12,7 @@ from downwind.core import wire
 from downwind.core.errands import ArchiveLogs, TaskCallback
 from downwind.core.journal import Key
 from downwind.core.messages import Errand, ErrandDone
-from downwind.core.names import log_path
+from downwind.core.names import log_of, log_path
 from downwind.core.states import FINISHED, TaskState
 from downwind.store import errands, leases, log_archive
 from downwind.store.database import Transaction
@@ -95,5 +95,4 @@ def _ended_log(move: Move) -> str | None:
 
 
 def _log_of_callback(job: TaskCallback) -> str:
-    run, instance = job.run, job.instance
-    return str(log_path(run.dag_id, run.run_id, instance.task_id, instance.map_index, instance.try_number))
+    return str(log_of(job.run, job.instance))

@@ -103,8 +103,7 @@ class Intake:
                 case ErrandDone() as done:
                     self.finish_errand(tx, done)
                 case ask if isinstance(ask, answers.Write):
-                    # Around a takeover a launch's request also goes to an API server, which must see the same receipt.
-                    receipt = f"{request.launch_id or self.worker_id}:{request.id}"
+                    receipt = answers.receipt_of(request, request.launch_id or self.worker_id)
                     return answers.write(tx, ask, request.launch_id, receipt)
         return None
 

@@ -57,10 +57,8 @@ def worker_key(tx: Transaction) -> str | None:
 
 def stand_by(tx: Transaction) -> bool:
     """Let the leader know, unless that would mean waiting for a writer."""
-    return (
-        tx.execute(update(leadership).where(leadership.c.fence.in_(_UNLOCKED)).values(standby_seen_at=tx.now)).rowcount
-        > 0
-    )
+    noting = update(leadership).where(leadership.c.fence.in_(_UNLOCKED)).values(standby_seen_at=tx.now)
+    return tx.execute(noting).rowcount > 0
 
 
 def evict_stalled_writer(tx: Transaction) -> None:

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from downwind.core.limits import LONGEST_LOG_LINE
-from downwind.core.names import log_path, run_log_folder
+from downwind.core.names import log_of, run_log_folder
 from downwind.core.records import Instance, RunRecord
 from downwind.sdk.config import settings
 from downwind.sdk.masking import Masker
@@ -74,7 +74,7 @@ class LogFile(Log):
 
     @classmethod
     def of_try(cls, folder: Path, run: RunRecord, instance: Instance) -> LogFile:
-        return cls(folder / log_path(run.dag_id, run.run_id, instance.task_id, instance.map_index, instance.try_number))
+        return cls(folder / log_of(run, instance))
 
     @classmethod
     def of_run(cls, folder: Path, run: RunRecord) -> LogFile:

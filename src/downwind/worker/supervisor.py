@@ -8,7 +8,6 @@ import socket
 from collections import OrderedDict
 from functools import partial
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from downwind.core import wire
 from downwind.core.messages import (
@@ -34,14 +33,12 @@ from downwind.worker.catalog import Catalog
 from downwind.worker.errands import Errands
 from downwind.worker.launches import LAST_GRACE, Attempt
 from downwind.worker.ledger import Ledger
+from downwind.worker.lifeline import Lifeline
 from downwind.worker.link import Link
 from downwind.worker.logs import LogFile
 from downwind.worker.loop import Loop
 from downwind.worker.triggers import Triggers
 from downwind.worker.work import Site
-
-if TYPE_CHECKING:
-    from downwind.worker.lifeline import Lifeline
 
 _REMEMBERED_LAUNCHES = 4096
 _LAST_WORDS = 2
@@ -61,7 +58,7 @@ class Supervisor:
         self._errands = Errands(self._site)
         self._triggers = Triggers(self._site)
         self._attempts = Attempts(settings.kill_grace)
-        self._lifeline: Lifeline | None = None
+        self._lifeline = Lifeline(self._site, link, self._attempts, self._triggers)
         self._seen: OrderedDict[str, None] = OrderedDict()
         self._is_stopping = False
         self._exit_at = float("inf")
@@ -113,13 +110,7 @@ class Supervisor:
             case Reparse():
                 self._catalog.reparse(order)
             case Pulse():
-                self._on_pulse(order)
-
-    def _on_pulse(self, pulse: Pulse) -> None:
-        from downwind.worker.lifeline import Lifeline
-
-        self._lifeline = self._lifeline or Lifeline(self._site, self._link, self._attempts, self._triggers)
-        self._lifeline.on_pulse(pulse)
+                self._lifeline.on_pulse(order)
 
     def _launch(self, launch: Launch) -> None:
         if launch.id in self._attempts or launch.id in self._seen:
@@ -134,8 +125,7 @@ class Supervisor:
 
     def _on_closed(self, attempt: Attempt) -> None:
         self._attempts.pop(attempt.launch.id, None)
-        if self._lifeline:
-            self._lifeline.close(attempt.launch.id)
+        self._lifeline.close(attempt.launch.id)
         self._seen[attempt.launch.id] = None
         if len(self._seen) > _REMEMBERED_LAUNCHES:
             self._seen.popitem(last=False)

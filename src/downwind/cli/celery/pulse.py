@@ -7,17 +7,12 @@ import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from downwind.core.errors import Conflict, NotFound, Unusable
 from downwind.settings import Settings
 from downwind.settings.locks import is_locked, try_lock
 from downwind.settings.private import make_folder
-
-if TYPE_CHECKING:
-    pass
-
 
 _SILENT_FOR = 10
 
