@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
@@ -46,10 +47,10 @@ class Cron(Struct, frozen=True, tag=True):
             raise Invalid(f"{self.expression!r} is no cron expression that ever comes due: {error}") from None
 
     def after(self, moment: datetime) -> datetime:
-        return self._step(moment, forward=True)
+        return _step(self, moment.timestamp(), forward=True)
 
     def before(self, moment: datetime) -> datetime:
-        return self._step(moment, forward=False)
+        return _step(self, moment.timestamp(), forward=False)
 
     def at_or_after(self, moment: datetime) -> datetime:
         following = self.after(moment)
@@ -59,14 +60,16 @@ class Cron(Struct, frozen=True, tag=True):
         preceding = self.before(moment)
         return moment if self.after(preceding) == moment else preceding
 
-    def _step(self, moment: datetime, *, forward: bool) -> datetime:
-        from croniter import croniter  # Slow to import, and a DAG without a schedule never needs it.
 
-        zone = tzinfo_of(self.zone)
-        moment = datetime.fromtimestamp(moment.timestamp(), UTC)
-        wall = moment.astimezone(zone).replace(tzinfo=None, fold=0)
-        ticks = croniter(PRESETS.get(self.expression, self.expression), start_time=wall)
-        tick = ticks.get_next(datetime) if forward else ticks.get_prev(datetime)
-        if ticks.expanded[1] == ["*"]:
-            return moment + (tick - wall)  # What runs every hour follows elapsed time.
-        return later_reading(tick, zone)
+@lru_cache(maxsize=1024)
+def _step(cron: Cron, timestamp: float, *, forward: bool) -> datetime:
+    """Cached, as many DAGs share a schedule, and each plan steps again from the start date and the last run."""
+    from croniter import croniter  # Slow to import, and a DAG without a schedule never needs it.
+
+    zone, moment = tzinfo_of(cron.zone), datetime.fromtimestamp(timestamp, UTC)
+    wall = moment.astimezone(zone).replace(tzinfo=None, fold=0)
+    ticks = croniter(PRESETS.get(cron.expression, cron.expression), start_time=wall)
+    tick = ticks.get_next(datetime) if forward else ticks.get_prev(datetime)
+    if ticks.expanded[1] == ["*"]:
+        return moment + (tick - wall)  # What runs every hour follows elapsed time.
+    return later_reading(tick, zone)

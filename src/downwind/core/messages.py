@@ -85,6 +85,14 @@ class StopTrigger(_Message):
     """Its task was cleared or ended from outside, so any job that it watches should be cancelled too."""
 
 
+class Expect(_Message):
+    """A run of this DAG will come due then."""
+
+    path: str
+    dag_id: str
+    at: datetime
+
+
 class Reparse(_Message):
     """Parse these files again, and those that read any of these."""
 
@@ -202,5 +210,5 @@ class Request(_Message):
     """The launch that speaks, if it is one."""
 
 
-Order = Launch | Stop | Errand | StartTrigger | StopTrigger | Reparse | Pulse | Reply
+Order = Launch | Stop | Errand | StartTrigger | StopTrigger | Expect | Reparse | Pulse | Reply
 Report = Hello | Request

@@ -95,4 +95,5 @@ class Cache:
         for run in list(self.board.runs_of[dag_id].values()):
             self.board.remove(run)
         self.planner.dags.pop(dag_id, None)
+        self.planner.forecast.forget(dag_id)
         self.watchers.set_dag(dag_id, None)

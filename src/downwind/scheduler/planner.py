@@ -13,6 +13,7 @@ from downwind.actions.runs import create_planned, load_latest
 from downwind.core import flow, planning
 from downwind.core.assets import AssetEvent, awaited
 from downwind.core.board import Board
+from downwind.core.forecast import Forecast
 from downwind.core.graph import Graph
 from downwind.core.limits import LARGEST_COUNT
 from downwind.core.partitions.keys import ByAssets, Planned
@@ -47,6 +48,7 @@ class Planner:
         self.dags: dict[str, DagRecord] = {}
         self.due: set[str] = set()
         """The DAGs to look at in the next review."""
+        self.forecast = Forecast(board.executors)
         self._resume_at = ""
         self._board = board
         self._timetables = timetables
@@ -89,6 +91,7 @@ class Planner:
     def _review(self, tx: Transaction, dag: DagRecord) -> None:
         graph = dags.graph(tx, dag.version_id)
         if closure(dag):
+            self.forecast.forget(dag.dag_id)
             if self._use_schedules and not (dag.is_stale or dag.schedule_error):
                 self._timetables.next_plan(tx, dag, graph)  # For people to see.
             return
@@ -167,6 +170,8 @@ class Planner:
             plan = self._timetables.next_plan(tx, dag, graph)
             if plan is None or plan.run_after > tx.now:
                 self._set_alarm(dag, plan.run_after if plan else self._timetables.ask_again_at(dag, tx.now))
+                if plan:
+                    self.forecast.note(graph, dag.file, plan.run_after)
                 return room
             if room <= 0:
                 return room

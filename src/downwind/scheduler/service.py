@@ -94,6 +94,10 @@ class _Renewal:
             self._executor.send([self._pulse])
 
 
+def _seconds_until(due: datetime | None) -> float:
+    return (due - datetime.now(UTC)).total_seconds() if due else _RENEW_EVERY
+
+
 def _lead(database: Database, fence: int) -> None:
     with (
         selectors.DefaultSelector() as selector,
@@ -104,7 +108,7 @@ def _lead(database: Database, fence: int) -> None:
     ):
         selector.register(bell, selectors.EVENT_READ)
         scheduler = Scheduler(database, fence, use_schedules=database.settings.use_job_schedule)
-        leases = scheduler.leases
+        leases, forecast = scheduler.leases, scheduler.forecast
         fleet = stack.enter_context(
             contextlib.closing(Fleet(database.settings, leases.tidings.append, leases.of_executor))
         )
@@ -112,20 +116,18 @@ def _lead(database: Database, fence: int) -> None:
         renewal = _Renewal(executor, database.settings.heartbeat_timeout)
 
         def idle_time() -> float:
-            due = scheduler.next_due()
-            until_due = (due - datetime.now(UTC)).total_seconds() if due else _RENEW_EVERY
-            return min(renewal.due - time.monotonic(), until_due)
+            return min(renewal.due - time.monotonic(), _seconds_until(scheduler.next_due()))
 
         while True:
             rung = False
-            for key, ready in selector.select(max(idle_time(), 0)):
+            for key, ready in selector.select(max(min(idle_time(), _seconds_until(forecast.next_due)), 0)):
                 if key.data:
                     key.data(ready)
                 else:
                     bell.drain()
                     rung = True
             replies, reports = scheduler.answer_reads(executor.receive())
-            executor.send(replies)
+            executor.send([*replies, *forecast.take(datetime.now(UTC))])
             if reports or rung or idle_time() <= 0:
                 is_greeted = any(isinstance(report, Hello) for report in reports)
                 renewing = renewal.begins(is_greeted=is_greeted)

@@ -38,7 +38,7 @@ class Scheduler:
             self._cache = Cache(tx, use_schedules=use_schedules)
             self._intake = Intake(self._cache)
             self.leases = Leases(tx, self._cache, self._intake)
-        self.board = self._cache.board
+        self.board, self.forecast = self._cache.board, self._cache.planner.forecast
         self._failed_runs: list[Run] = []
 
     def next_due(self) -> datetime | None:

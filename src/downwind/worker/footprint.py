@@ -47,5 +47,12 @@ class Footprint(Struct, frozen=True):
         """Shares its reads with other footprints, as hundreds of files may read the same hundreds of modules."""
         return replace(self, reads=tuple(map(_shared, self.reads)))
 
+    def vouches(self) -> bool:
+        """A load that was plain is plain again while all that it read is the same, so it need not be observed.
+
+        What it will be answered cannot be known beforehand.
+        """
+        return bool(self.reads) and not (self.impurity or self.answers or self.changes())
+
     def changes(self, look: Callable[[str, Use], Stamp] = stamp) -> set[Use]:
         return {read.use for read in self.reads if look(read.path, read.use) != read.stamp}

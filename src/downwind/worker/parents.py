@@ -10,7 +10,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Hashable
 from itertools import takewhile
-from time import monotonic, strftime
+from time import localtime, monotonic, strftime
 
 from downwind.worker.footprint import Footprint
 from downwind.worker.loop import Action, Loop, Watchdog
@@ -23,6 +23,11 @@ MOST_LIBRARY_PARENTS, LIBRARY_IDLE = 4, 60
 MOST_RUN_PARENTS, RUN_IDLE, RUN_LIFE = 24, 5, 60
 MOST_TASK_PARENTS = 4
 MOST_SPARES, SPARE_IDLE = 4, 3
+
+
+def hour_of(timestamp: float | None = None) -> str:
+    """By the local clock. None is now."""
+    return strftime("%F %H", localtime(timestamp))
 
 
 class Shelf:
@@ -243,7 +248,7 @@ class Parents:
 
     def _retire_on_the_hour(self) -> None:
         """A package may note the date as it is imported, and a parent that is in demand would keep it for ever."""
-        if (hour := strftime("%F %H")) != self._hour:
+        if (hour := hour_of()) != self._hour:
             self._hour = hour
             for parent in (*self._libraries.values(), *self._runs.values()):
                 parent.retire()

@@ -13,6 +13,7 @@ from downwind.core import wire
 from downwind.core.messages import (
     Ended,
     Errand,
+    Expect,
     Hello,
     Launch,
     Order,
@@ -38,6 +39,7 @@ from downwind.worker.link import Link
 from downwind.worker.logs import LogFile
 from downwind.worker.loop import Loop
 from downwind.worker.triggers import Triggers
+from downwind.worker.warmup import warm_up
 from downwind.worker.work import Site
 
 _REMEMBERED_LAUNCHES = 4096
@@ -107,6 +109,8 @@ class Supervisor:
                 self._triggers.start(order)
             case StopTrigger():
                 self._triggers.stop(order)
+            case Expect() if not self._is_stopping:
+                warm_up(self._site, order)
             case Reparse():
                 self._catalog.reparse(order)
             case Pulse():

@@ -194,7 +194,7 @@ class DagWork(Work):
 
     def __init__(self, site: Site, path: str, dag_id: str, task_id: str | None, user: str | None = None) -> None:
         super().__init__(site, path)
-        self._address = Address.of(path)
+        self.address = Address.of(path)
         self._dag_id = dag_id
         self._task_id = task_id
         self._user = None if user is None or _is_us(user) else user
@@ -204,21 +204,21 @@ class DagWork(Work):
         self.run_parent: RunParent | None = None
 
     def start(self) -> None:
-        if self._address.path and not self.is_over:
+        if self.address.path and not self.is_over:
             may_copy = not self._user  # Another user may be unable to read our copies.
-            if not self.site.trees.provide(self._address, self._start_in, self.on_question, may_copy=may_copy):
-                self.on_output(f"Waiting for this worker to get the files of the bundle {self._address.bundle!r}.\n")
+            if not self.site.trees.provide(self.address, self.start_in, self.on_question, may_copy=may_copy):
+                self.on_output(f"Waiting for this worker to get the files of the bundle {self.address.bundle!r}.\n")
         else:
-            self._start_in(self.tree)
+            self.start_in(self.tree)
 
-    def _start_in(self, tree: Tree | Error) -> None:
+    def start_in(self, tree: Tree | Error) -> None:
         parents = self.site.parents
         if self.is_over:
             return
         if isinstance(tree, Error):
             self.fail(tree)
             return
-        self.tree, self.path = tree, tree.file(self._address.path)
+        self.tree, self.path = tree, tree.file(self.address.path)
         if not self._user and (parent := parents.run_parent(self.path)):
             confirm(parent.answers, self.site.link, self.launch_id, partial(self._on_confirmed, parent))
             return
@@ -228,7 +228,7 @@ class DagWork(Work):
             self._has_claim = parents.claim(self.path, otherwise=self.start)
             if not self._has_claim:
                 return
-        observe, self._read_at = self._has_claim and not _vouches(self._known), time.time()
+        observe, self._read_at = self._has_claim and not known.vouches(), time.time()
         self.load(self._blank(known), Load(self.path, observe, self._dag_id, self._task_id, tree))
 
     def on_loaded(self, process: Process, loaded: Loaded) -> None:
@@ -243,7 +243,7 @@ class DagWork(Work):
             if self._known and not self.is_over and not set(self._known.libraries) <= set(footprint.libraries):
                 self._load_again(process, 0)  # It went another way, on which a package was imported too early.
                 return
-        elif self._has_claim and not loaded.error and _vouches(self._known):
+        elif self._has_claim and not loaded.error and self._known and self._known.vouches():
             footprint = self._known
         if footprint and not footprint.impurity and not loaded.lacks_dag and not self.is_over:
             process.flush_output()
@@ -294,16 +294,6 @@ class DagWork(Work):
         if self._has_claim:
             self._has_claim = False
             self.site.parents.release(self.path)
-
-
-def _vouches(footprint: Footprint | None) -> bool:
-    """A load that was plain is plain again while all that it read is the same, so it need not be observed.
-
-    What it will be answered cannot be known beforehand.
-    """
-    if footprint is None or footprint.impurity or footprint.answers:
-        return False
-    return bool(footprint.reads) and not footprint.changes()
 
 
 def _may_be_half_saved(file: Path, read_at: float) -> bool:
