@@ -4,7 +4,21 @@ from __future__ import annotations
 
 from typing import Any
 
-from sqlalchemy import Boolean, CheckConstraint, Column, Float, ForeignKey, Index, Integer, MetaData, Table, Text, text
+from sqlalchemy import (
+    Boolean,
+    CheckConstraint,
+    Column,
+    Connection,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    event,
+    text,
+)
 
 from downwind.core.alerts import Alert
 from downwind.core.deadlines import DeadlineSpec
@@ -17,8 +31,6 @@ from downwind.core.schedules import Interval, Partition
 from downwind.core.state_stores import Writer
 from downwind.store.columns import Id, Json, Moment, Name, Prose
 
-_NOT_SUCCEEDED = text("state != 'success'")
-
 metadata = MetaData(
     naming_convention={
         "pk": "%(table_name)s_pk",
@@ -30,9 +42,23 @@ metadata = MetaData(
 )
 
 
+@event.listens_for(metadata, "before_create")
+def _add_dialect_options(_: MetaData, connection: Connection, **__: object) -> None:
+    """Naming a dialect in a table imports it, so every command would load the one that it does not use."""
+    dialect = connection.dialect.name
+    for table in metadata.tables.values():
+        if dialect == "sqlite":  # An id is never used twice, as caches, logs and links may still hold it.
+            table.dialect_options[dialect]["autoincrement"] = has_serial_id(table)
+        for index in table.indexes:
+            index.dialect_options[dialect]["where"] = index.info.get("where")
+
+
+def has_serial_id(table: Table) -> bool:
+    return "id" in table.c
+
+
 def _table(name: str, *parts: Any) -> Table:
-    # An id is never used twice, as caches, logs and links may still hold it.
-    return Table(name, metadata, *parts, sqlite_autoincrement=any(getattr(part, "name", "") == "id" for part in parts))
+    return Table(name, metadata, *parts)
 
 
 def _id() -> Column[int]:
@@ -201,7 +227,7 @@ task_instances = _table(
     Column("rendered_fields", Json(dict[str, Any])),
     Column("note", Prose),
     # These find what failed, runs, ran lately or used a pool in all of history. Every hop pays for each index here.
-    Index(None, "state", "run", sqlite_where=_NOT_SUCCEEDED, postgresql_where=_NOT_SUCCEEDED),
+    Index(None, "state", "run", info={"where": text("state != 'success'")}),
     Index(None, "start_date"),
     Index(None, "end_date"),
     Index(None, "pool", "run"),
