@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from types import SimpleNamespace
 
 from sqlalchemy import select
 
@@ -21,7 +22,7 @@ def violations(database):
 
 
 def contents(environ=os.environ):
-    """Every row and spilled file, but for the lease and for what `db` commands note of themselves."""
+    """Every row, and what the spilled files hold, but for the lease and for what `db` commands note of themselves."""
     with opened(environ) as database, database.read() as tx:
         found = {
             table.name: tx.execute(select(transfer.as_stored(table)).order_by(*table.primary_key.columns.keys())).all()
@@ -30,4 +31,6 @@ def contents(environ=os.environ):
         }
         found["progress"] = tx.execute(select(*tables.leadership.c["has_changes", "logs_archived_to"])).all()
     found["audit_log"] = [row for row in found["audit_log"] if not row.event.startswith("cli_db_")]
-    return found | {"files": {path.name: path.read_bytes() for path in database.settings.xcom_folder.glob("*")}}
+    files = {path.name: path.read_bytes() for path in database.settings.xcom_folder.glob("*")}
+    found["xcoms"] = [SimpleNamespace(**row._asdict() | {"file": files.get(row.file)}) for row in found["xcoms"]]
+    return found | {"files": set(files.values())}

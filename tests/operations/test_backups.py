@@ -287,6 +287,21 @@ def test_copying_to_postgres(downwind, fill, postgres_url, monkeypatch):
     assert use_up_an_id() == used + 1
 
 
+@pytest.mark.parametrize("way", ["copy", "restore"])
+def test_two_databases_of_one_home_share_no_xcom_file(downwind, fill, postgres_url, monkeypatch, way):
+    fill()
+    before, files = contents()["xcoms"], Settings().xcom_folder
+    downwind("db", "backup", "b.zip")
+    for _ in range(2):
+        monkeypatch.setenv("DOWNWIND_DATABASE_URL", "" if way == "copy" else postgres_url)
+        downwind("db", way, postgres_url if way == "copy" else "b.zip", "--yes")
+    assert len(list(files.iterdir())) == 2
+    monkeypatch.setenv("DOWNWIND_DATABASE_URL", "")
+    downwind("db", "reset", "--yes")
+    monkeypatch.setenv("DOWNWIND_DATABASE_URL", postgres_url)
+    assert (contents()["xcoms"], len(list(files.iterdir()))) == (before, 1)
+
+
 def test_the_shell_gets_its_password_outside_the_command_line():
     command, environment = backends.for_url(
         "postgresql://me:p%40ss@db.invalid/work?sslmode=require", Path(), ""

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
@@ -97,19 +99,13 @@ class Backup(NamedTuple):
     archive: ZipFile
 
     def restore(self, target: Transaction) -> None:
-        """The files are in place before the rows that name them commit. A name is never used for two values."""
-        for name in self.manifest.spilled:
-            if path := xcoms.file_of(target.settings, name):
-                with drafting(path) as draft, draft.open("wb") as file, self.archive.open(_SPILLED + name) as packed:
-                    shutil.copyfileobj(packed, file)
         with self.database.read(snapshot=True) as source:
-            overwrite(target, source)
+            overwrite(target, source, zipfile.Path(self.archive, _SPILLED))
 
 
-def overwrite(target: Transaction, source: Transaction) -> None:
-    """Give a home another past, and drop the files that belong to the one that it had."""
-    xcoms.discard(target, transfer.spilled(target) - transfer.spilled(source))
-    transfer.replace(target, source)
+def overwrite(target: Transaction, source: Transaction, files: Traversable) -> None:
+    """Give a home another past."""
+    transfer.replace_with_files(target, source, files)
     instances.forget_workers(target)
     leases.withdraw_offers(target)
     target.settings.worker_ledger.unlink(missing_ok=True)  # Its results are of the past that was replaced.

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Iterator
+from contextlib import ExitStack
+from importlib.resources.abc import Traversable
 from typing import Any
 
 from sqlalchemy import Column, Integer, MetaData, Table, Text, delete, func, insert, literal_column, select, update
 from sqlalchemy.exc import DataError
 
-from downwind.store import tables
+from downwind.store import tables, xcoms
 from downwind.store.backends import StoreError
 from downwind.store.columns import Json, Prose
 from downwind.store.database import Transaction
-from downwind.store.tables import leadership, pools, xcoms
+from downwind.store.files import drafting
+from downwind.store.tables import leadership, pools
 
 _ROWS_AT_ONCE = 500
 _LARGE = 70_000
@@ -26,7 +30,7 @@ def replace(target: Transaction, source: Transaction) -> None:
         target.execute(delete(table))
     for table in _OWNERS_FIRST:
         _copy_rows(target, source, as_stored(table))
-        if table.dialect_options["sqlite"]["autoincrement"]:
+        if tables.has_serial_id(table):
             # The ids of deleted rows stay used up.
             last_id = max(tx.database.backend.last_id(tx.connection, table) for tx in (source, target))
             target.database.backend.set_last_id(target.connection, table, last_id)
@@ -36,6 +40,23 @@ def replace(target: Transaction, source: Transaction) -> None:
         update(leadership).values(theirs._asdict() | _VACANT | {"fence": max(theirs.fence, target.fence) + 1})
     )
     target.database.graphs.clear()
+
+
+def replace_with_files(target: Transaction, source: Transaction, files: Traversable) -> None:
+    """The XComs in `files` get new names, so that no two databases of a home can delete each other's.
+
+    They are in place before the rows that name them commit, and the target's former ones go after that.
+    """
+    xcoms.discard(target, spilled(target))
+    replace(target, source)
+    with ExitStack() as undo:
+        for name, former in xcoms.rename_files(target).items():
+            if xcoms.file_of(target.settings, former) and (original := files / former).is_file():
+                path = target.settings.xcom_folder / name
+                undo.callback(path.unlink, missing_ok=True)  # These may be what filled the disk.
+                with drafting(path) as draft, draft.open("wb") as file, original.open("rb") as value:
+                    shutil.copyfileobj(value, file)
+        undo.pop_all()
 
 
 def holds_data(tx: Transaction) -> bool:
@@ -51,7 +72,8 @@ def count(tx: Transaction, table: Table) -> int:
 
 def spilled(tx: Transaction) -> set[str]:
     """The names of the files that hold XComs."""
-    return set(tx.execute(select(xcoms.c.file).where(xcoms.c.file.is_not(None))).scalars())
+    file = tables.xcoms.c.file
+    return set(tx.execute(select(file).where(file.is_not(None))).scalars())
 
 
 def as_stored(table: Table) -> Table:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Select, bindparam, delete, or_, select
+from sqlalchemy import Select, bindparam, delete, or_, select, update
 
 from downwind.core.asks import ListXComIndexes, PullXComs
 from downwind.core.journal import Key
@@ -102,6 +103,17 @@ def wipe(tx: Transaction, owners: Collection[Key]) -> None:
 
 def wipe_run(tx: Transaction, run: int) -> None:
     discard(tx, tx.execute(delete(xcoms).where(xcoms.c.run == run).returning(xcoms.c.file)).scalars())
+
+
+def rename_files(tx: Transaction) -> dict[str, str]:
+    """Make the rows name files that do not exist yet. Returns each new name with the one that it replaces."""
+    rows = tx.execute(select(xcoms.c.file, xcoms.c.key, *xcoms.c[Key._fields]).where(xcoms.c.file.is_not(None))).all()
+    renamed = {f"{os.urandom(16).hex()}.json": row for row in rows}
+    tx.execute_each(
+        update(xcoms).where(*by_key(xcoms), xcoms.c.key == bindparam("of_key")),
+        [key_values(Key(*owner)) | {"of_key": key, "file": name} for name, (_, key, *owner) in renamed.items()],
+    )
+    return {name: row.file for name, row in renamed.items()}
 
 
 def discard(tx: Transaction, names: Iterable[str | None]) -> None:

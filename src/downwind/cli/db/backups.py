@@ -102,11 +102,12 @@ def copy(arguments: Namespace) -> None:
         )
     _check_stopped(source)
     with (
+        _explaining("Nothing was copied"),
         closing(Database(source.settings, backend, migrate=False)) as target,
         _replacing(target, f"a copy of {source.backend.name}", arguments.yes) as tx,
         source.read(snapshot=True) as snapshot,
     ):
-        transfer.replace(tx, snapshot)
+        transfer.replace_with_files(tx, snapshot, source.settings.xcom_folder)
         _check_stopped(source)  # What a scheduler that started meanwhile has done would be missing.
         contents = _contents(tx)
         home.log_change(tx, "db_copy", source=source.backend.name)
@@ -125,7 +126,7 @@ def reset(arguments: Namespace) -> None:
         _replacing(database, "an empty one", arguments.yes) as tx,
         empty.read(snapshot=True) as nothing,
     ):
-        archives.overwrite(tx, nothing)
+        archives.overwrite(tx, nothing, tx.settings.xcom_folder)
     output.say(f"The database at {database.backend.name} is empty. Logs and keys were left as they are.")
 
 
