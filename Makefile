@@ -6,7 +6,7 @@ INSTALLED := .venv/.installed
 # Cached bytecode makes the many processes that the tests start several times quicker.
 export PYTHONDONTWRITEBYTECODE :=
 
-.PHONY: bench bench-celery bench-page chaos format-fixture kills run soak soak-tasks test lint
+.PHONY: bench bench-celery bench-page catch-up chaos format-fixture kills run soak soak-tasks test lint
 
 run: $(RUNNABLE)
 	DOWNWIND_HOME=$(CURDIR)/examples $(BIN)/downwind standalone
@@ -29,6 +29,10 @@ kills: $(INSTALLED)
 # 200,000 real tasks: `make soak-tasks ARGS="--tasks 20000 --database postgres"`.
 soak-tasks: $(INSTALLED)
 	$(BIN)/python -m tests.endurance.soak $(ARGS)
+
+# 10,000 real runs that are overdue: `make catch-up ARGS="--runs 2000 --database postgres"`.
+catch-up: $(INSTALLED)
+	$(BIN)/python -m tests.endurance.catch_up $(ARGS)
 
 # A Celery cluster whose every part fails in turn, with the default timeout.
 chaos: $(INSTALLED)

@@ -19,6 +19,12 @@ def arguments(about, **numbers):
     return parser.parse_args()
 
 
+def own_memory(process):
+    """The bytes that no file backs."""
+    info = process.memory_info()
+    return info.rss - info.shared
+
+
 @contextmanager
 def rig(database):
     """Yields an engine that is not yet started, and its PostgreSQL server if any. A failure leaves the home behind."""

@@ -12,7 +12,7 @@ from itertools import count, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.endurance.rig import arguments, rig
+from tests.endurance.rig import arguments, own_memory, rig
 from tests.support.dags import HEAD, noted
 from tests.support.waiting import until
 
@@ -149,7 +149,7 @@ class Soak:
         engine.http.close()
         until(lambda: time.sleep(0.5) or len(processes["worker"].children(recursive=True)) == 1, "the worker to idle")
         processes["root"] = processes["worker"].children()[0]
-        memory = {name: (info := one.memory_info()).rss - info.shared for name, one in processes.items()}
+        memory = {name: own_memory(one) for name, one in processes.items()}
         descriptors = sum(one.num_fds() for one in processes.values())
         return Sample(self.tasks, memory, descriptors, len(engine.processes()), hop, cost)
 
