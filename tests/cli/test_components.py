@@ -59,7 +59,7 @@ def test_a_worker_on_its_own_and_one_that_stands_by(idle, start):
     until(lambda: engine.cli("jobs", "check", "--job-type", "SchedulerJob").returncode == 0)
     assert pid_file.read_text() == f"{scheduler.pid}\n"
     idle("dags", "trigger", "d", "-r", "first")
-    assert "no worker is connected" in idle("why", "d", "first", "go")
+    assert "no worker is taking tasks" in idle("why", "d", "first", "go")
 
     first = start("worker")
     until(lambda: "Starting the worker" in engine.output)

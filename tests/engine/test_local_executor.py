@@ -27,11 +27,11 @@ def test_a_worker_is_sent_nothing_before_its_hello_is_in(tmp_path, monkeypatch):
 
         worker.connect("socket")
         serve()
-        assert not executor.is_connected
+        assert not executor.takes_work
         executor.send([Stop("early", "")])
         worker.sendall(wire.line(Hello("worker")))
         serve()
-        assert (executor.is_connected, executor.receive()) == (True, [Hello("worker")])
+        assert (executor.takes_work, executor.receive()) == (True, [Hello("worker")])
         executor.send([Stop("late", "")])
         assert worker.recv(1000) == wire.line(Stop("late", ""))
 

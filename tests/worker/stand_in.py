@@ -17,7 +17,7 @@ from msgspec import Raw
 
 from downwind.core import wire
 from downwind.core.asks import GetVariable, PullXComs, SetVariable
-from downwind.core.messages import Ended, Hello, Launch, Listed, Parsed, Reply, Report, Request
+from downwind.core.messages import Ended, Hello, Launch, Leaving, Listed, Parsed, Reply, Report, Request
 from downwind.core.names import log_path
 from downwind.core.outcomes import Succeeded
 from downwind.core.records import Instance, RunRecord
@@ -142,7 +142,7 @@ class StandIn:
         with suppress(OSError):
             while True:
                 self._connection, _ = self._server.accept()
-                lines = wire.Lines(Report)
+                lines = wire.Lines(Report | Leaving)
                 with self._connection, suppress(ConnectionError):
                     while chunk := self._connection.recv(1 << 16):
                         for report in lines.feed(chunk):

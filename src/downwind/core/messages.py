@@ -1,7 +1,7 @@
 """What the scheduler and a worker say to each other.
 
-A worker opens with `Hello`. All else that it says is a `Request`, which it holds, and sends again after each new
-`Hello`, until the `Reply` arrives. A reply is sent only once what the request changed is durable.
+A worker opens with `Hello`. All else that it says, but for `Leaving`, is a `Request`, which it holds, and sends again
+after each new `Hello`, until the `Reply` arrives. A reply is sent only once what the request changed is durable.
 """
 
 from __future__ import annotations
@@ -141,6 +141,10 @@ class Hello(_Message):
     launches: tuple[str, ...] = ()
     """Every launch that it was given and whose `Ended` has no reply yet."""
     triggers: tuple[str, ...] = ()
+
+
+class Leaving(_Message):
+    """It is finishing what it has, and begins nothing more. This needs no reply, as it follows each new `Hello`."""
 
 
 class Progress(_Message):

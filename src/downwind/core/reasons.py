@@ -194,8 +194,11 @@ def no_scheduler() -> Reason:
 
 
 def no_worker() -> Reason:
-    remedy = "See Downwind's output for why it stopped, or start one with `downwind worker`."
-    return lasting("Worker Alive", "No worker is connected to the scheduler.", remedy)
+    remedy = (
+        "One that is stopping first gives its tasks [downwind] stop_grace to finish. "
+        "Otherwise see Downwind's output for why it stopped, or start one with `downwind worker`."
+    )
+    return lasting("Worker Alive", "No worker is taking tasks.", remedy)
 
 
 def callback(task_id: str) -> Reason:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from downwind.core import wire
-from downwind.core.messages import Order, Report
+from downwind.core.messages import Leaving, Order, Report
 
 _CHUNK = 1 << 18
 
@@ -27,15 +27,15 @@ class LocalExecutor:
         self._door.listen()
         selector.register(self._door, selectors.EVENT_READ, self._accept)
         self._worker: socket.socket | None = None
-        self._has_spoken = False
-        self._lines = wire.Lines(Report)
+        self._has_spoken = self._is_leaving = False
+        self._lines = wire.Lines(Report | Leaving)
         self._inbox: list[Report] = []
         self._outbox = bytearray()
 
     @property
-    def is_connected(self) -> bool:
+    def takes_work(self) -> bool:
         """Not until its `Hello` is in. That lists what it has, and would lack whatever was sent in the meantime."""
-        return self._has_spoken
+        return self._has_spoken and not self._is_leaving
 
     def receive(self) -> list[Report]:
         received, self._inbox = self._inbox, []
@@ -70,7 +70,8 @@ class LocalExecutor:
                 chunk = b""
             if chunk:
                 reports = self._lines.feed(chunk)
-                self._inbox += reports
+                self._inbox += (report for report in reports if not isinstance(report, Leaving))
+                self._is_leaving |= Leaving() in reports
                 self._has_spoken |= bool(reports)
             else:
                 self._hang_up()
@@ -90,5 +91,5 @@ class LocalExecutor:
         if self._worker:
             self._selector.unregister(self._worker)
             self._worker.close()
-        self._worker, self._lines, self._outbox = None, wire.Lines(Report), bytearray()
-        self._has_spoken = False
+        self._worker, self._lines, self._outbox = None, wire.Lines(Report | Leaving), bytearray()
+        self._has_spoken = self._is_leaving = False

@@ -84,7 +84,7 @@ class _Renewal:
         return True
 
     def renew(self, tx: Transaction) -> None:
-        is_watched = leadership.renew(tx, has_worker=self._executor.is_connected, worker_key=digest(self._token))
+        is_watched = leadership.renew(tx, has_worker=self._executor.takes_work, worker_key=digest(self._token))
         self._pulse = Pulse(self._token, self._timeout) if is_watched else Pulse()
 
     def tell(self, *, is_greeted: bool) -> None:
@@ -128,10 +128,11 @@ def _lead(database: Database, fence: int) -> None:
                     rung = True
             replies, reports = scheduler.answer_reads(executor.receive())
             executor.send([*replies, *forecast.take(datetime.now(UTC))])
+            if scheduler.has_worker != executor.takes_work:
+                scheduler.has_worker, renewal.due = executor.takes_work, 0  # So that `why` knows at once.
             if reports or rung or idle_time() <= 0:
                 is_greeted = any(isinstance(report, Hello) for report in reports)
                 renewing = renewal.begins(is_greeted=is_greeted)
-                scheduler.has_worker = executor.is_connected
                 executor.send(scheduler.turn(reports, renewal.renew if renewing else None))
                 if renewing:
                     renewal.tell(is_greeted=is_greeted)

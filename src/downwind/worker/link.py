@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from downwind.core.asks import Ask
-from downwind.core.messages import Hello, Order, Reply, Request
+from downwind.core.messages import Hello, Leaving, Order, Reply, Request
 from downwind.worker.loop import Loop
 from downwind.worker.streams import Stream
 
@@ -86,6 +86,7 @@ class Link(Requests):
         self._release = loop.timer(self._send_gathered)
         self._stream: Stream | None = None
         self._door: int | None = None
+        self._is_leaving = False
         self._pause = _FIRST_RETRY
         self._retry = loop.timer(self.connect)
         self._look = loop.timer(self._check_door)
@@ -93,6 +94,11 @@ class Link(Requests):
     @property
     def is_connected(self) -> bool:
         return self._stream is not None
+
+    def announce_leaving(self) -> None:
+        self._is_leaving = True
+        if self._stream:
+            self._stream.send(Leaving())
 
     def hang_up(self) -> None:
         if self._stream:
@@ -129,7 +135,7 @@ class Link(Requests):
             self._connect_later()
             return
         self._stream = Stream(self._loop, sock, Order, self._receive, self._lost)
-        self._stream.send(self._hello())
+        self._stream.send_together([self._hello(), *[Leaving()] * self._is_leaving])
         for request in self.held():
             self._stream.send(request)
         self._look.start(_LOOK_EVERY)

@@ -139,6 +139,7 @@ class Supervisor:
             self._grace_timer.fire()
             return
         self._is_stopping = True
+        self._link.announce_leaving()
         self._catalog.close()
         self._attempts.withdraw_all()
         self._grace_timer.start(self._site.settings.stop_grace)
