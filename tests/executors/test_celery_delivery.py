@@ -199,7 +199,7 @@ def test_a_dead_task_runner_is_replaced_and_its_slots_are_free(line):
     line.send("long", "next")
     os.kill(line.arrival("long")["pid"], signal.SIGKILL)
     assert line.arrival("next")["pid"] != line.arrival("long")["pid"]
-    assert "was killed by signal 9. Starting it again" in worker.output()
+    assert "was killed by SIGKILL (signal 9). Starting it again" in worker.output()
 
 
 def test_what_is_no_ticket_and_no_queue_holds_nothing_up(line, capsys):

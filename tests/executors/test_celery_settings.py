@@ -101,8 +101,9 @@ def test_a_flag_that_will_not_do_is_named(words, said, capsys):
 
 
 def test_flower_is_refused_by_name(capsys):
-    assert main(["celery", "flower", "--port", "5555"]) == 1
-    assert "Flower is not supported" in capsys.readouterr().err
+    with pytest.raises(SystemExit, match="2"):
+        main(["celery", "flower", "--port", "5555"])
+    assert "celery flower is not supported" in capsys.readouterr().err
 
 
 def test_a_missing_extra_is_named(tmp_path):

@@ -8,13 +8,13 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NoReturn, Self, TypeVar
 
 from downwind.core.errors import Refused, Unusable
+from downwind.core.exits import Backoff, describe_exit
 from downwind.worker import kinship, output
-from downwind.worker.signals import describe_exit
 
 log = logging.getLogger(__name__)
 
@@ -22,8 +22,6 @@ T = TypeVar("T")
 
 _STOP = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 _HEEDED = _STOP | {signal.SIGCHLD, signal.SIGALRM}
-_SETTLED_AFTER = 5.0
-_LONGEST_PAUSE, _LONGEST_PAUSE_AFTER_A_KILL = 10.0, 0.5
 
 
 @dataclass
@@ -32,8 +30,7 @@ class _Child:
     work: Callable[[], None]
     pid: int | None = None
     started_at: float = 0
-    pause: float = 0
-    """Before the next start. It grows while the child keeps dying young."""
+    backoff: Backoff = field(default_factory=Backoff)
     restart_at: float = 0
 
 
@@ -120,10 +117,7 @@ class Family:
             now = time.monotonic()
             for child in self._children.values():
                 if (code := self._reap(child)) is not None:
-                    young = now - child.started_at < _SETTLED_AFTER
-                    child.restart_at = now + (child.pause if young else 0)
-                    longest = _LONGEST_PAUSE_AFTER_A_KILL if code == -signal.SIGKILL else _LONGEST_PAUSE
-                    child.pause = min(max(2 * child.pause, 0.1), longest) if young else 0
+                    child.restart_at = now + child.backoff.pause_after(now - child.started_at, code)
                     log.warning("The %s %s. Starting it again.", child.name, describe_exit(code))
                 if child.pid is None and child.restart_at <= now:
                     self._begin(child)

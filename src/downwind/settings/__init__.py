@@ -1,6 +1,6 @@
 """The home, and the typed table of settings."""
 
+from downwind.settings.home import Settings
 from downwind.settings.sources import SettingError
-from downwind.settings.table import Settings
 
 __all__ = ["SettingError", "Settings"]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, overload
 from downwind.settings.sources import Found, SettingError, Sources
 
 if TYPE_CHECKING:
-    from downwind.settings.table import Settings
+    from downwind.settings.table import Table
 
 T = TypeVar("T")
 
@@ -48,8 +48,8 @@ class Setting(Generic[T]):
     @overload
     def __get__(self, settings: None, owner: type) -> Self: ...
     @overload
-    def __get__(self, settings: Settings, owner: type) -> T: ...
-    def __get__(self, settings: Settings | None, owner: type) -> Any:
+    def __get__(self, settings: Table, owner: type) -> T: ...
+    def __get__(self, settings: Table | None, owner: type) -> Any:
         if settings is None:
             return self
         found = self.in_force(settings)
@@ -59,10 +59,10 @@ class Setting(Generic[T]):
             raise SettingError(f"{found.origin} is {'wrong' if self.hidden else repr(found.text)}: {error}.") from None
         return value
 
-    def in_force(self, settings: Settings) -> Found:
+    def in_force(self, settings: Table) -> Found:
         return self.find(settings.sources) or self.by_default(settings)
 
-    def by_default(self, settings: Settings) -> Found:
+    def by_default(self, settings: Table) -> Found:
         return Found(self.default.replace("{home}", str(settings.home)), "the default")
 
     def find(self, sources: Sources) -> Found | None:

@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from downwind.settings.table import Settings
+from downwind.settings.home import Settings
 
 _OTHERS = 0o077
 

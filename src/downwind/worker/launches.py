@@ -14,6 +14,7 @@ from msgspec.structs import asdict, replace
 
 from downwind.core import wire
 from downwind.core.errands import TaskCallback
+from downwind.core.exits import describe_exit
 from downwind.core.messages import Ended, Errand, ErrandDone, Launch, Progress, Reply
 from downwind.core.outcomes import Failed, NotBegun, Outcome, Skipped
 from downwind.core.records import Error, Usage
@@ -23,7 +24,6 @@ from downwind.worker.logs import Log
 from downwind.worker.parents import RunParent
 from downwind.worker.processes import Process
 from downwind.worker.protocol import Done, Finished, Imported, Notice
-from downwind.worker.signals import describe_exit
 from downwind.worker.streams import Stream
 from downwind.worker.tracebacks import full_text
 from downwind.worker.work import DagWork, Site

@@ -12,11 +12,11 @@ from collections.abc import Callable, Hashable
 from itertools import takewhile
 from time import localtime, monotonic, strftime
 
+from downwind.core.exits import describe_exit
 from downwind.worker.footprint import Footprint
 from downwind.worker.loop import Action, Loop, Watchdog
 from downwind.worker.processes import Owner, Process, Processes
 from downwind.worker.protocol import Imported, Notice, Preload, Preloaded, Question, Warm
-from downwind.worker.signals import describe_exit
 from downwind.worker.streams import Stream
 
 MOST_LIBRARY_PARENTS, LIBRARY_IDLE = 4, 60

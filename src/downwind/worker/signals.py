@@ -1,4 +1,4 @@
-"""Signals as events, and by name."""
+"""Signals as events."""
 
 from __future__ import annotations
 
@@ -28,13 +28,3 @@ class SignalPipe:
         signal.set_wakeup_fd(-1)
         os.close(self.fd)
         os.close(self._write)
-
-
-def describe_exit(code: int | None) -> str:
-    """How a process ended, as the rest of a sentence. A signal is a negative code."""
-    if code is None:
-        return "could not be started"
-    if code >= 0:
-        return f"exited with code {code}"
-    name = next((member.name for member in signal.Signals if member == -code), "a real-time signal")
-    return f"was killed by {name} (signal {-code})"

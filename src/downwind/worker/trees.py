@@ -17,13 +17,13 @@ from typing import NamedTuple
 
 from downwind.core import wire
 from downwind.core.addresses import Address
+from downwind.core.exits import describe_exit
 from downwind.core.records import Error
 from downwind.settings import Settings
 from downwind.settings.bundles import GitBundle
 from downwind.worker.parents import Parents
 from downwind.worker.processes import Owner, Process, Processes
 from downwind.worker.protocol import DAGS_FOLDER, CheckOut, CopyTree, Done, Notice, Prune, Question, Tree, TreeJob
-from downwind.worker.signals import describe_exit
 from downwind.worker.streams import Stream
 from downwind.worker.swaps import Swap, find_swap
 

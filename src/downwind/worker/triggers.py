@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from downwind.core import wire
 from downwind.core.addresses import Address
+from downwind.core.exits import describe_exit
 from downwind.core.messages import Reply, StartTrigger, StopTrigger, TriggerEnded
 from downwind.core.outcomes import Failed, TriggerOutcome
 from downwind.core.records import Error
@@ -29,7 +30,6 @@ from downwind.worker.protocol import (
     TriggerLog,
     TriggerResult,
 )
-from downwind.worker.signals import describe_exit
 from downwind.worker.streams import Stream
 from downwind.worker.work import Site
 

@@ -18,6 +18,7 @@ from downwind.core import wire
 from downwind.core.addresses import Address
 from downwind.core.asks import AnyAsk
 from downwind.core.errors import Invalid
+from downwind.core.exits import describe_exit
 from downwind.core.messages import Reply
 from downwind.core.records import Error
 from downwind.settings import Settings
@@ -28,7 +29,6 @@ from downwind.worker.loop import Loop, Watchdog
 from downwind.worker.parents import Parents, RunParent
 from downwind.worker.processes import Owner, Process, Processes
 from downwind.worker.protocol import Become, Load, Loaded, Notice, Question, Tree
-from downwind.worker.signals import describe_exit
 from downwind.worker.streams import Stream
 from downwind.worker.tags import Tags
 from downwind.worker.tracebacks import DUMP_SIGNAL, dumped_traceback

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from downwind.cli import flags, output
 from downwind.cli.celery.common import add_name, open_broker, queue_names
-from downwind.core.errors import Invalid, NotFound, Unusable
+from downwind.core.errors import NotFound, Unusable
 from downwind.settings import Settings
 
 if TYPE_CHECKING:
@@ -30,8 +30,7 @@ def register(verbs: Commands) -> None:
         if name.endswith("-queue"):
             parser.add_argument("-q", "--queues", type=queue_names, required=True, help="between commas")
 
-    verbs.add_parser("flower", prefix_chars="\0").add_argument("words", nargs="*")
-    verbs.choices["flower"].set_defaults(run=flower)
+    flags.refuse_command(verbs, "The UI shows tasks, and `downwind celery list-workers` shows workers.", "flower")
 
 
 def list_workers(arguments: argparse.Namespace) -> None:
@@ -68,10 +67,6 @@ def remove_queues(arguments: argparse.Namespace) -> None:
         raise NotFound(f"{name} does not listen on {', '.join(absent)}.")
     broker.remove_queues(name, queues)
     output.say(f"{name} listens on {', '.join(queue for queue in present if queue not in queues) or 'no queue'} now.")
-
-
-def flower(_: argparse.Namespace) -> None:
-    raise Invalid("Flower is not supported. The UI shows tasks, and `downwind celery list-workers` shows workers.")
 
 
 def _answering(name: str) -> tuple[Broker, str, list[str]]:

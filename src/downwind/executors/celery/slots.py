@@ -15,12 +15,10 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from downwind.core import wire
+from downwind.core.exits import Backoff, describe_exit
 from downwind.core.remote import REMOTE_WORKER, Reach, Released, Ticket
 
 log = logging.getLogger(__name__)
-
-_SETTLED_AFTER = 5.0
-_LONGEST_PAUSE = 10.0
 
 
 class Slots:
@@ -90,22 +88,21 @@ class Slots:
                 self._channel.shutdown(socket.SHUT_WR)
 
     def _keep_alive(self) -> None:
-        pause, orphans = 0.0, False
+        backoff, orphans = Backoff(), False
         # Even in a drain a dead worker gets a successor, whose first act is to kill the tasks that it left.
         while self._open or orphans:
-            started = time.monotonic()
+            started, code = time.monotonic(), None
             try:
                 code = self._live()
-                ending = f"was killed by signal {-code}" if code < 0 else f"exited with {code}"
+                ending = describe_exit(code)
             except OSError as error:
                 ending = f"could not be started: {error}"
             with self._lock:
                 orphans, self._taken = bool(self._taken), set()
             if self._open:
                 log.warning("The process that runs the tasks %s. Starting it again.", ending)
-                young = time.monotonic() - started < _SETTLED_AFTER
-                time.sleep(pause if young and not orphans else 0)
-                pause = min(max(2 * pause, 0.1), _LONGEST_PAUSE) if young else 0
+                pause = backoff.pause_after(time.monotonic() - started, code)
+                time.sleep(0 if orphans else pause)
 
     def _live(self) -> int:
         ours, theirs = socket.socketpair()
