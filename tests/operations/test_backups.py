@@ -302,6 +302,30 @@ def test_two_databases_of_one_home_share_no_xcom_file(downwind, fill, postgres_u
     assert (contents()["xcoms"], len(list(files.iterdir()))) == (before, 1)
 
 
+@pytest.mark.parametrize("way", ["copy", "restore"])
+def test_an_xcom_whose_file_was_out_of_reach_is_not_lost(downwind, fill, monkeypatch, tmp_path, way):
+    fill()
+    before, files, other = contents()["xcoms"], Settings().xcom_folder, f"sqlite:///{tmp_path}/other.db"
+    files.rename(away := files.with_name("away"))
+    downwind.refused("db", "backup", "b.zip")
+    downwind("db", "copy", other)
+    away.rename(files)
+    if way == "copy":
+        monkeypatch.setenv("DOWNWIND_DATABASE_URL", other)
+    else:
+        downwind("db", "restore", "b.zip", "--yes")
+    assert contents()["xcoms"] == before
+
+
+def test_a_copy_over_a_twin_deletes_no_file_of_its_source(downwind, fill, tmp_path):
+    fill()
+    before = contents()["xcoms"]
+    with opened() as database:
+        database.backend.copy_to(tmp_path / "twin.db")
+    downwind("db", "copy", f"sqlite:///{tmp_path}/twin.db", "--yes")
+    assert contents()["xcoms"] == before
+
+
 def test_the_shell_gets_its_password_outside_the_command_line():
     command, environment = backends.for_url(
         "postgresql://me:p%40ss@db.invalid/work?sslmode=require", Path(), ""

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack
 from importlib.resources.abc import Traversable
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Column, Integer, MetaData, Table, Text, delete, func, insert, literal_column, select, update
@@ -45,18 +46,24 @@ def replace(target: Transaction, source: Transaction) -> None:
 def replace_with_files(target: Transaction, source: Transaction, files: Traversable) -> None:
     """The XComs in `files` get new names, so that no two databases of a home can delete each other's.
 
-    They are in place before the rows that name them commit, and the target's former ones go after that.
+    They are in place before the rows that name them commit, and the target's former ones go after that. One that
+    `files` lacks keeps its name, as it may yet turn up.
     """
-    xcoms.discard(target, spilled(target))
+    folder, named = target.settings.xcom_folder, spilled(source)
+    at_hand = {name for name in named if xcoms.file_of(target.settings, name) and (files / name).is_file()}
+    needed = named if isinstance(files, Path) else named - at_hand  # A source that is no backup stays in use.
+    xcoms.discard(target, spilled(target) - needed)
     replace(target, source)
     with ExitStack() as undo:
-        for name, former in xcoms.rename_files(target).items():
-            if xcoms.file_of(target.settings, former) and (original := files / former).is_file():
-                path = target.settings.xcom_folder / name
-                undo.callback(path.unlink, missing_ok=True)  # These may be what filled the disk.
-                with drafting(path) as draft, draft.open("wb") as file, original.open("rb") as value:
-                    shutil.copyfileobj(value, file)
+        for name, former in xcoms.rename_files(target, at_hand).items():
+            undo.callback((folder / name).unlink, missing_ok=True)  # These may be what filled the disk.
+            _duplicate(files / former, folder / name)
         undo.pop_all()
+
+
+def _duplicate(original: Traversable, path: Path) -> None:
+    with drafting(path) as draft, draft.open("wb") as file, original.open("rb") as value:
+        shutil.copyfileobj(value, file)
 
 
 def holds_data(tx: Transaction) -> bool:

@@ -105,10 +105,10 @@ def wipe_run(tx: Transaction, run: int) -> None:
     discard(tx, tx.execute(delete(xcoms).where(xcoms.c.run == run).returning(xcoms.c.file)).scalars())
 
 
-def rename_files(tx: Transaction) -> dict[str, str]:
-    """Make the rows name files that do not exist yet. Returns each new name with the one that it replaces."""
+def rename_files(tx: Transaction, names: Collection[str]) -> dict[str, str]:
+    """Make the rows with these names name files that do not exist yet. Returns each new name with its former one."""
     rows = tx.execute(select(xcoms.c.file, xcoms.c.key, *xcoms.c[Key._fields]).where(xcoms.c.file.is_not(None))).all()
-    renamed = {f"{os.urandom(16).hex()}.json": row for row in rows}
+    renamed = {f"{os.urandom(16).hex()}.json": row for row in rows if row.file in names}
     tx.execute_each(
         update(xcoms).where(*by_key(xcoms), xcoms.c.key == bindparam("of_key")),
         [key_values(Key(*owner)) | {"of_key": key, "file": name} for name, (_, key, *owner) in renamed.items()],
