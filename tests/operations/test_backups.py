@@ -23,6 +23,7 @@ from tests.operations.make_format import KEY
 from tests.operations.stored import contents, opened
 from tests.support import invariants
 from tests.support.dags import HEAD
+from tests.support.needs import AS_ROOT, need
 from tests.support.waiting import until
 
 BUSY = """
@@ -323,6 +324,24 @@ def test_a_copy_over_a_twin_deletes_no_file_of_its_source(downwind, fill, tmp_pa
     with opened() as database:
         database.backend.copy_to(tmp_path / "twin.db")
     downwind("db", "copy", f"sqlite:///{tmp_path}/twin.db", "--yes")
+    assert contents()["xcoms"] == before
+
+
+def test_a_copied_xcom_still_belongs_to_the_user_of_its_task(downwind, fill, tmp_path):
+    need(AS_ROOT, "root")
+    fill()
+    (spilled,) = Settings().xcom_folder.iterdir()
+    os.chown(spilled, 54321, 54321)
+    downwind("db", "copy", f"sqlite:///{tmp_path}/other.db")
+    assert [path.stat().st_uid for path in spilled.parent.iterdir()] == [54321, 54321]
+
+
+def test_a_copy_needs_no_hard_links(downwind, fill, monkeypatch, tmp_path):
+    fill()
+    before = contents()["xcoms"]
+    monkeypatch.setattr(os, "link", lambda *_, **__: os.read(-1, 1))
+    downwind("db", "copy", other := f"sqlite:///{tmp_path}/other.db")
+    monkeypatch.setenv("DOWNWIND_DATABASE_URL", other)
     assert contents()["xcoms"] == before
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 from sqlalchemy import Column, Integer, MetaData, Table, Text, delete, func, insert, literal_column, select, update
 from sqlalchemy.exc import DataError
 
+from downwind.settings.disks import sync
 from downwind.store import tables, xcoms
 from downwind.store.backends import StoreError
 from downwind.store.columns import Json, Prose
@@ -62,6 +64,13 @@ def replace_with_files(target: Transaction, source: Transaction, files: Traversa
 
 
 def _duplicate(original: Traversable, path: Path) -> None:
+    """By a hard link if it can be, which takes no room, and keeps the owner that a `run_as_user` needs."""
+    if isinstance(original, Path):
+        with suppress(OSError):
+            os.link(original, path)
+        if path.exists():
+            sync(path.parent)
+            return
     with drafting(path) as draft, draft.open("wb") as file, original.open("rb") as value:
         shutil.copyfileobj(value, file)
 
