@@ -345,6 +345,16 @@ def test_a_copy_needs_no_hard_links(downwind, fill, monkeypatch, tmp_path):
     assert contents()["xcoms"] == before
 
 
+def test_a_symlink_among_the_xcoms_is_not_followed(downwind, fill, tmp_path):
+    fill()
+    (spilled,) = Settings().xcom_folder.iterdir()
+    spilled.rename(tmp_path / "private")
+    spilled.symlink_to(tmp_path / "private")
+    downwind("db", "copy", f"sqlite:///{tmp_path}/other.db")
+    assert list(spilled.parent.iterdir()) == [spilled]
+    assert "lacks 1 XCom file" in downwind.refused("db", "backup", "b.zip")
+
+
 def test_the_shell_gets_its_password_outside_the_command_line():
     command, environment = backends.for_url(
         "postgresql://me:p%40ss@db.invalid/work?sslmode=require", Path(), ""

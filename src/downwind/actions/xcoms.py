@@ -43,8 +43,7 @@ def json_of(settings: Settings, stored: Stored) -> Raw:
     if stored.file is None:
         return Raw(stored.text)
     path = xcoms.file_of(settings, stored.file)
-    # A task under another user may write in this folder, and must not lead us to a file that only we can read.
-    if path is None or path.is_symlink() or not path.is_file():
+    if path is None or not xcoms.is_value(path):
         raise NotFound(
             f"This XCom's value was kept in the file {stored.file!r}, which is not in {settings.xcom_folder}."
         )

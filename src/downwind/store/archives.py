@@ -8,7 +8,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from importlib.resources.abc import Traversable
 from pathlib import Path
@@ -84,12 +84,11 @@ def _snapshot_with_files(database: Database, archive: ZipFile) -> Iterator[tuple
 
 
 def _pack(archive: ZipFile, settings: Settings, name: str) -> bool:
-    try:
-        if path := xcoms.file_of(settings, name):
+    with suppress(FileNotFoundError):
+        if (path := xcoms.file_of(settings, name)) and xcoms.is_value(path):
             archive.write(path, _SPILLED + name)
-    except FileNotFoundError:
-        return False
-    return path is not None
+            return True
+    return False
 
 
 class Backup(NamedTuple):

@@ -52,7 +52,7 @@ def replace_with_files(target: Transaction, source: Transaction, files: Traversa
     `files` lacks keeps its name, as it may yet turn up.
     """
     folder, named = target.settings.xcom_folder, spilled(source)
-    at_hand = {name for name in named if xcoms.file_of(target.settings, name) and (files / name).is_file()}
+    at_hand = {name for name in named if xcoms.file_of(target.settings, name) and xcoms.is_value(files / name)}
     needed = named if isinstance(files, Path) else named - at_hand  # A source that is no backup stays in use.
     xcoms.discard(target, spilled(target) - needed)
     replace(target, source)

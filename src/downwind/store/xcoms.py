@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Select, bindparam, delete, or_, select, update
 
@@ -18,6 +18,9 @@ from downwind.settings import Settings
 from downwind.store.database import Transaction
 from downwind.store.instances import by_key, key_values
 from downwind.store.tables import runs, xcoms
+
+if TYPE_CHECKING:
+    from importlib.resources.abc import Traversable
 
 _PLAIN_NAME = re.compile(r"\w[\w.-]{0,199}", re.ASCII)
 _OF_DAG = (
@@ -38,6 +41,11 @@ _DELETE = _WIPE.where(xcoms.c.key == bindparam("of_key"))
 def file_of(settings: Settings, name: str) -> Path | None:
     """Where a spilled value is. A task chose the name, so any but a plain one is nowhere."""
     return settings.xcom_folder / name if _PLAIN_NAME.fullmatch(name) else None
+
+
+def is_value(file: Traversable) -> bool:
+    """A task under another user may write in the folder, and must not lead us to a file that only we can read."""
+    return file.is_file() and not (isinstance(file, Path) and file.is_symlink())
 
 
 def pull(tx: Transaction, wanted: PullXComs) -> list[XComRecord]:
