@@ -80,6 +80,8 @@ def test_killing_standalone_alone_fails_no_task_and_it_can_start_again_at_once(n
     later = engine.trigger(run.dag_id)
     until(lambda: "No worker is taking tasks" in str(later.reasons("before")))
     later.mark("before", "failed")
+    told = engine.cli("why", run.dag_id, run.run_id, "during").stdout
+    assert "it has been running since" in told and "Also: No worker is taking tasks" in told
     go(engine)
     until(lambda: not set(before) & set(engine.processes()))
     assert (run.wait().state, noted(engine, "ran")) == ("success", UNHARMED)

@@ -139,7 +139,8 @@ def _waiting(
 ) -> Explanation:
     """What would pass by itself does not while there is no scheduler or no worker, so then that is the cause."""
     outage = why.outage(tx)
-    if outage and not (reason and reason.needs_user):
+    goes_on = reason and reason.title == "Running" and outage == reasons.no_worker()  # A stopping worker finishes it.
+    if outage and not goes_on and not (reason and reason.needs_user):
         return _said(lead, outage, record, path)
     told = _said(lead, reason or reasons.about_to_start(), record, path)
     told.also = [str(outage)] if outage else []
