@@ -31,6 +31,13 @@ def test_a_run_that_was_moved_called_off_or_is_due_already_is_not_told_of():
         assert forecast.take(now) == []
 
 
+def test_a_run_is_told_of_with_the_file_that_its_dag_has_by_then():
+    forecast = Forecast(Executors())
+    forecast.note(ONE, "old.py", NOON)
+    forecast.note(ONE, "new.py", NOON)
+    assert forecast.take(NOON - LEAD) == [Expect("new.py", "dag", NOON)]
+
+
 def test_of_a_crowd_a_few_different_files_are_told_of():
     forecast = Forecast(Executors())
     for number in range(100):

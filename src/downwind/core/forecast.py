@@ -27,7 +27,9 @@ class Forecast:
 
     def note(self, graph: Graph, path: str, at: datetime) -> None:
         dag_id, known = graph.spec.dag_id, self._of_dag.get(graph.spec.dag_id)
-        if (known is None or known.at != at) and self._begins_here(graph):
+        if known and known.at == at:
+            self._of_dag[dag_id] = Expect(path, dag_id, at)  # In a git bundle, each commit gives it another path.
+        elif self._begins_here(graph):
             heapq.heappush(self._times, (at, dag_id))
             self._of_dag[dag_id] = Expect(path, dag_id, at)
 
