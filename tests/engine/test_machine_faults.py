@@ -113,6 +113,18 @@ def test_work_waits_while_another_program_locks_the_sqlite_file(new_engine):
     assert (run.wait().state, noted(engine, "ran")) == ("success", UNHARMED)
 
 
+def test_an_api_that_starts_during_an_outage_says_so_and_comes_up_after_it(new_engine):
+    engine = new_engine()
+    assert engine.cli("db", "migrate").returncode == 0
+    with contextlib.closing(sqlite3.connect(engine.home / ".downwind" / "downwind.db", isolation_level=None)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        start_through(engine, f"exec {DOWNWIND} api-server")
+        engine.spawn()
+        until(lambda: "Starting it again" in engine.output, lambda: engine.output, seconds=30)
+    until(lambda: "Downwind is at" in engine.output, lambda: engine.output)
+    assert "The database failed: database is locked" in engine.output and "Traceback" not in engine.output
+
+
 def test_a_command_says_that_the_file_is_locked(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("DOWNWIND_HOME", str(tmp_path))
     monkeypatch.delenv("DOWNWIND_DATABASE_URL", raising=False)

@@ -19,7 +19,8 @@ PASSWORD = "only-for-tests"
 
 
 def clean_environment():
-    return {name: value for name, value in os.environ.items() if not name.startswith(("AIRFLOW", "DOWNWIND"))}
+    ours = ("AIRFLOW", "DOWNWIND", "PYTEST_ADDOPTS")
+    return {name: value for name, value in os.environ.items() if not name.startswith(ours)}
 
 
 class Engine:

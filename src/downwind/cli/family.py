@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NoReturn, Self, TypeVar
 
+from downwind.cli.outages import refusing_outages
 from downwind.core.errors import Refused, Unusable
 from downwind.core.exits import Backoff, describe_exit
 from downwind.worker import kinship, output
@@ -164,7 +165,8 @@ class Family:
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             signal.pthread_sigmask(signal.SIG_SETMASK, self._mask)
             output.never_fail()
-            child.work()
+            with refusing_outages():
+                child.work()
             code = 0
         except Refused as refusal:
             log.error("%s", refusal)

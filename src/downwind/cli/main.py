@@ -12,7 +12,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 from downwind.cli import output
-from downwind.core.errors import Invalid, Refused, Unusable
+from downwind.cli.outages import refusing_outages
+from downwind.core.errors import Invalid, Refused
 
 if TYPE_CHECKING:
     Commands: TypeAlias = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -121,13 +122,7 @@ def _run(words: Sequence[str]) -> int:
     with importing():
         arguments = build_parser(words[0] if words else None).parse_args(words)
     try:
-        return int(arguments.run(arguments) or 0)
+        with refusing_outages():
+            return int(arguments.run(arguments) or 0)
     except argparse.ArgumentTypeError as error:  # From an argument whose kind depends on another.
         raise Invalid(str(error)) from None
-    except Exception as error:
-        if type(error).__module__.startswith(("sqlalchemy", "sqlite3", "psycopg")):
-            from downwind.store.database import is_outage
-
-            if is_outage(error):
-                raise Unusable(f"The database failed: {getattr(error, 'orig', error)}") from None
-        raise
