@@ -7,11 +7,14 @@ import os
 import signal
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import psutil
 import pytest
 
 from downwind.core.outcomes import Succeeded
+from downwind.worker.footprint import Footprint
+from downwind.worker.parents import MOST_RUN_PARENTS, Parents
 from tests.support.needs import need
 from tests.worker.stand_in import dag_file, is_dead, until
 
@@ -388,3 +391,12 @@ def test_the_roots_drill_succeeds_without_any_code_of_the_users(tmp_path, genera
     script = "from downwind.worker.agent.warming import drill; print(*(type(each).__name__ for each in drill()))"
     done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
     assert done.stdout == "Succeeded Succeeded Succeeded\n", done.stderr
+
+
+def test_with_no_room_for_a_run_parent_only_a_file_with_several_tasks_waiting_gets_one():
+    parents = Parents(Mock(), import_timeout=30, may_fork=True)
+    for number in range(MOST_RUN_PARENTS):
+        assert parents.may_promote(f"{number}.py")
+        parents.promote(f"{number}.py", "d", Mock(), Footprint())
+    assert parents.claim("d.py", otherwise=print) and not parents.may_promote("d.py")
+    assert not parents.claim("d.py", otherwise=print) and parents.may_promote("d.py")

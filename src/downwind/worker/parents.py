@@ -221,6 +221,10 @@ class Parents:
         self._waiting[path] = []
         return True
 
+    def may_promote(self, path: str) -> bool:
+        """When more files take turns than can be kept, each new parent would go before it had served a second task."""
+        return self._run_shelf.has_room_for(path) or bool(self._waiting.get(path))
+
     def promote(self, path: str, dag_id: str, loaded: Process, footprint: Footprint) -> RunParent:
         self.forget(path)
         parent = self._runs[path] = RunParent(self, loaded, footprint)

@@ -245,7 +245,8 @@ class DagWork(Work):
                 return
         elif self._has_claim and not loaded.error and self._known and self._known.vouches():
             footprint = self._known
-        if footprint and not footprint.impurity and not loaded.lacks_dag and not self.is_over:
+        is_wanted = not (loaded.lacks_dag or self.is_over) and parents.may_promote(self.path)
+        if footprint and not footprint.impurity and is_wanted:
             process.flush_output()
             self._fork(parents.promote(self.path, self._dag_id, process, footprint))
         elif not self.is_over:
