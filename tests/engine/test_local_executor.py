@@ -4,12 +4,11 @@ import socket
 from datetime import timedelta
 
 from downwind.core import wire
-from downwind.core.messages import Expect, Hello, Order, Parsed, Request, Stop
+from downwind.core.messages import Expect, Hello, Parsed, Request, Stop
 from downwind.core.schedules import Every, Ticks
 from downwind.executors.local import LocalExecutor
 from tests.support.cluster import Cluster
 from tests.support.table import START, dag, task
-from tests.support.waiting import until
 
 
 def test_a_worker_is_sent_nothing_before_its_hello_is_in(tmp_path, monkeypatch):
@@ -36,19 +35,8 @@ def test_a_worker_is_sent_nothing_before_its_hello_is_in(tmp_path, monkeypatch):
         assert worker.recv(1000) == wire.line(Stop("late", ""))
 
 
-def test_a_worker_is_told_of_a_scheduled_run_before_it_is_due(tmp_path, monkeypatch):
+def test_a_worker_is_told_of_a_scheduled_run_before_it_is_due(tmp_path):
     spec = dag(task("a"), schedule=Ticks(Every(timedelta(seconds=1))), start_date=START, paused_at_creation=False)
-    cluster = Cluster(tmp_path, None)
-    try:
-        cluster.start_on("first", "scheduler", "--no-worker")
-        until((tmp_path / "first/.downwind/scheduler.sock").exists, lambda: cluster.output)
-        monkeypatch.chdir(tmp_path / "first/.downwind")
-        with socket.socket(socket.AF_UNIX) as worker:
-            worker.settimeout(60)
-            until(lambda: worker.connect_ex("scheduler.sock") == 0)
-            worker.sendall(wire.line(Hello("worker")) + wire.line(Request(1, Parsed("d.py", "", (spec,)))))
-            orders = (wire.decode(line, Order) for line in worker.makefile("rb"))
-            told = next(order for order in orders if isinstance(order, Expect))
-        assert (told.path, told.dag_id) == ("d.py", "dag")
-    finally:
-        cluster.kill()
+    with Cluster(tmp_path, None).as_worker(Hello("worker"), Request(1, Parsed("d.py", "", (spec,)))) as orders:
+        told = next(order for order in orders if isinstance(order, Expect))
+    assert (told.path, told.dag_id) == ("d.py", "dag")

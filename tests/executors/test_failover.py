@@ -2,14 +2,12 @@
 
 import contextlib
 import signal
-import socket
 
 import psutil
 import psycopg
 import pytest
 
-from downwind.core import wire
-from downwind.core.messages import Hello, Order, Pulse
+from downwind.core.messages import Hello, Pulse
 from downwind.settings import Settings
 from downwind.store.database import Database
 from tests.support.cluster import Cluster
@@ -120,20 +118,10 @@ def test_tasks_and_triggers_move_off_a_machine_that_died(tmp_path, postgres_url)
         cluster.kill()
 
 
-def test_a_leader_with_no_standby_says_so_to_a_worker_that_may_remember_one(tmp_path, monkeypatch):
+def test_a_leader_with_no_standby_says_so_to_a_worker_that_may_remember_one(tmp_path):
     """Else that worker would miss the pulse of the last leader, take itself for cut off, and stop its tasks."""
-    cluster = Cluster(tmp_path, None)
-    try:
-        cluster.start_on("first", "scheduler", "--no-worker")
-        until((tmp_path / "first/.downwind/scheduler.sock").exists, lambda: cluster.output)
-        monkeypatch.chdir(tmp_path / "first/.downwind")
-        with socket.socket(socket.AF_UNIX) as worker:
-            worker.settimeout(60)
-            until(lambda: worker.connect_ex("scheduler.sock") == 0)
-            worker.sendall(wire.line(Hello("worker")))
-            assert Pulse() in (wire.decode(line, Order) for line in worker.makefile("rb"))
-    finally:
-        cluster.kill()
+    with Cluster(tmp_path, None).as_worker(Hello("worker")) as orders:
+        assert Pulse() in orders
 
 
 def test_only_a_writer_may_not_stand_idle_for_ever(tmp_path, postgres_url):

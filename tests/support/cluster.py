@@ -1,6 +1,7 @@
 """Downwind on several machines. Each has a home of its own; they share PostgreSQL, the DAGs folder and the logs."""
 
 import contextlib
+import socket
 import subprocess
 import uuid
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 import psutil
 import psycopg
 
+from downwind.core import wire
+from downwind.core.messages import Order
 from tests.support.engine import DOWNWIND, Engine
 from tests.support.postgres import free_port
 from tests.support.waiting import until
@@ -93,6 +96,22 @@ class Cluster(Engine):
             streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
             self.machines[machine] = subprocess.Popen([*enter, DOWNWIND, *words], env=env, **streams)
         return self.machines[machine]
+
+    @contextlib.contextmanager
+    def as_worker(self, *reports):
+        """Start a scheduler with no worker, and say these in a worker's place. Yields the orders that come."""
+        state = self.home / "first" / ".downwind"
+        try:
+            self.start_on("first", "scheduler", "--no-worker")
+            until((state / "scheduler.sock").exists, lambda: self.output)
+            with socket.socket(socket.AF_UNIX) as worker:
+                worker.settimeout(60)
+                with contextlib.chdir(state):
+                    until(lambda: worker.connect_ex("scheduler.sock") == 0)
+                worker.sendall(b"".join(map(wire.line, reports)))
+                yield (wire.decode(line, Order) for line in worker.makefile("rb"))
+        finally:
+            self.kill()
 
     def query(self, text):
         with psycopg.connect(self.env["DOWNWIND_DATABASE_URL"], options="-c search_path=downwind") as connection:
