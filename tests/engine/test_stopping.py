@@ -25,12 +25,16 @@ def test_stopping_twice_does_not_wait(new_engine):
     engine = new_engine()
     engine.env["DOWNWIND_STOP_GRACE"] = "1000"
     run = begin(engine)
+    worker = engine.component("worker")
+    worker.suspend()  # As on a busy machine, where it hears of both requests at once.
+    until(lambda: worker.status() == "stopped")
     engine.process.terminate()
     until(lambda: "Stopping." in engine.output)
     engine.process.terminate()
+    until(lambda: "Stopping now." in engine.output)
+    worker.resume()
     assert engine.process.wait() == 0
     until(lambda: not engine.processes())
-    assert "Stopping now." in engine.output
     assert "the worker is shutting down" in run.log("during")
     go(engine)
     engine.start()

@@ -15,6 +15,7 @@ from downwind.core.asks import GetVariable
 from downwind.core.messages import Ended
 from downwind.core.outcomes import LOST, NotBegun, Skipped, Succeeded
 from downwind.worker.ledger import Ledger
+from downwind.worker.signals import STOP_NOW
 from tests.worker.stand_in import NOON, dag_file, is_dead, until
 
 SLOW_TO_LOAD = "from airflow.sdk import get_parsing_context\nif get_parsing_context().dag_id:\n    time.sleep(300)"
@@ -190,6 +191,7 @@ def test_sigterm_lets_running_tasks_finish_and_begins_no_more(worker):
     family = worker.family()
     worker.terminate()
     assert worker.outcome(loading) == NotBegun()
+    worker.terminate()  # As when its parent is killed while it waits.
     assert worker.outcome(worker.launch()) == NotBegun()
     (worker.home / "go").touch()
     assert worker.result(running) == "finished"
@@ -206,13 +208,13 @@ def test_tasks_are_stopped_when_the_grace_runs_out(worker):
     assert worker.process.wait(30) == 0
 
 
-def test_a_second_sigterm_stops_tasks_at_once(worker):
+def test_the_grace_can_be_cut_short(worker):
     worker.write("d.py", dag_file(WAIT))
     launch = worker.start(DOWNWIND_STOP_GRACE="300").launch()
     worker.announced_pid(launch)
     worker.terminate()
     until(lambda: worker.outcome(worker.launch("none.py")) == NotBegun())
-    worker.terminate()
+    worker.process.send_signal(STOP_NOW)
     assert "shutting down" in worker.outcome(launch).error.message
     assert worker.process.wait(30) == 0
 

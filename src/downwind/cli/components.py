@@ -17,6 +17,7 @@ from downwind.cli import flags, logs, parts
 from downwind.cli.family import Family
 from downwind.core.errors import Unusable
 from downwind.settings import Settings
+from downwind.worker.signals import STOP_NOW
 
 if TYPE_CHECKING:
     from downwind.cli.main import Commands
@@ -154,4 +155,4 @@ def _work_when_free(settings: Settings) -> None:
 
 def _stop_worker(family: Family, settings: Settings) -> None:
     log.info("Stopping. Running tasks have %g s to finish.", settings.stop_grace)
-    family.stop("worker", again=signal.SIGTERM)
+    family.stop("worker", again=STOP_NOW)

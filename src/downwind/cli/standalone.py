@@ -6,7 +6,6 @@ import argparse
 import contextlib
 import logging
 import os
-import signal
 import socket
 from collections.abc import Iterator
 from functools import partial
@@ -17,6 +16,7 @@ from downwind.cli.family import Family
 from downwind.core.errors import Unusable
 from downwind.settings import Settings
 from downwind.settings.locks import try_lock
+from downwind.worker.signals import STOP_NOW
 
 if TYPE_CHECKING:
     from downwind.cli.main import Commands
@@ -47,7 +47,7 @@ def run(_: argparse.Namespace) -> None:
         log.info(
             "Stopping. Running tasks have %g s to finish; press Ctrl-C again to stop them now.", settings.stop_grace
         )
-        family.stop("worker", again=signal.SIGTERM)  # While the scheduler is still there to record its results.
+        family.stop("worker", again=STOP_NOW)  # While the scheduler is still there to record its results.
 
 
 def _keep_off_airflows_cluster() -> bool:

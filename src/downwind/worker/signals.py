@@ -6,6 +6,9 @@ import os
 import signal
 from contextlib import suppress
 
+STOP_NOW = signal.SIGUSR1
+"""Ends the grace that SIGTERM gives a worker's tasks. A second SIGTERM is lost if the first is still pending."""
+
 
 class SignalPipe:
     """Turns signals into bytes on a descriptor, so that none slips in just before a wait."""

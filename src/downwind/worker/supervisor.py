@@ -38,6 +38,7 @@ from downwind.worker.lifeline import Lifeline
 from downwind.worker.link import Link
 from downwind.worker.logs import LogFile
 from downwind.worker.loop import Loop
+from downwind.worker.signals import STOP_NOW
 from downwind.worker.triggers import Triggers
 from downwind.worker.warmup import warm_up
 from downwind.worker.work import Site
@@ -52,7 +53,8 @@ class Supervisor:
     def __init__(self, settings: Settings) -> None:
         loop = Loop()
         for number in (signal.SIGTERM, signal.SIGINT):
-            loop.on_signal(number, self._on_stop_signal)
+            loop.on_signal(number, self._stop)
+        loop.on_signal(STOP_NOW, self._stop_now)
         self._link = link = Link(loop, settings.worker_socket, self._hello, self._obey, self._patience)
         self._site = Site.build(settings, loop, link, settings.worker_lock)
         self._ledger = Ledger(settings.worker_ledger, f"{socket.gethostname()}-{os.urandom(6).hex()}")
@@ -134,9 +136,8 @@ class Supervisor:
         if len(self._seen) > _REMEMBERED_LAUNCHES:
             self._seen.popitem(last=False)
 
-    def _on_stop_signal(self) -> None:
+    def _stop(self) -> None:
         if self._is_stopping:
-            self._grace_timer.fire()
             return
         self._is_stopping = True
         self._link.announce_leaving()
@@ -144,6 +145,10 @@ class Supervisor:
         self._attempts.withdraw_all()
         self._grace_timer.start(self._site.settings.stop_grace)
         self._exit_timer.start(0)
+
+    def _stop_now(self) -> None:
+        self._stop()
+        self._grace_timer.fire()
 
     def _interrupt_tasks(self) -> None:
         self._attempts.interrupt_all()
