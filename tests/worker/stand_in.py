@@ -77,6 +77,8 @@ class StandIn:
     def start(self, **environment):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("AIRFLOW", "DOWNWIND"))}
         inherited.pop("PYTHONDONTWRITEBYTECODE", None)
+        # A zone in which an hour has just begun, for its end retires the warm processes that tests look for.
+        inherited["TZ"] = f"EARLY+00:{time.gmtime().tm_min:02}"
         self.settings = Settings({**inherited, "DOWNWIND_HOME": str(self.home), **environment})
         hellos = len(self.hellos())
         if self._server is None:
