@@ -3,6 +3,8 @@
 import signal
 import socket
 
+import pytest
+
 from tests.support.dags import HEAD, noted
 from tests.support.patient import UNHARMED, begin, go
 from tests.support.waiting import until
@@ -49,7 +51,8 @@ def test_stopping_again_ends_a_worker_that_does_not_answer(new_engine):
     until(lambda: not engine.processes())
 
 
-def test_a_result_that_the_scheduler_could_not_take_before_the_stop_is_kept(new_engine):
+@pytest.mark.parametrize("is_moved", [False, True])
+def test_a_result_that_the_scheduler_could_not_take_before_the_stop_is_kept(new_engine, is_moved):
     source = """
 with DAG("brief"):
     @task
@@ -69,6 +72,10 @@ with DAG("brief"):
     scheduler.kill()
     go(engine)
     assert engine.process.wait() == 0
+    if is_moved:
+        other = f"sqlite:///{engine.scratch}/other.db"
+        assert [engine.cli("db", *words).returncode for words in (("copy", other), ("reset", "--yes"))] == [0, 0]
+        engine.env["DOWNWIND_DATABASE_URL"] = other
     engine.start()
     assert (run.wait().state, run.xcom("a"), noted(engine, "ran")) == ("success", "kept", ["a"])
 

@@ -309,12 +309,13 @@ def test_an_xcom_whose_file_was_out_of_reach_is_not_lost(downwind, fill, monkeyp
     before, files, other = contents()["xcoms"], Settings().xcom_folder, f"sqlite:///{tmp_path}/other.db"
     files.rename(away := files.with_name("away"))
     downwind.refused("db", "backup", "b.zip")
-    downwind("db", "copy", other)
+    assert "lacks 1 XCom file" in downwind.attempt("db", "copy", other).err
+    assert "lacks 1 XCom file" in downwind.attempt("db", "restore", "b.zip", "--yes").err
     away.rename(files)
     if way == "copy":
         monkeypatch.setenv("DOWNWIND_DATABASE_URL", other)
     else:
-        downwind("db", "restore", "b.zip", "--yes")
+        assert downwind.attempt("db", "restore", "b.zip", "--yes")[::2] == (0, "")
     assert contents()["xcoms"] == before
 
 

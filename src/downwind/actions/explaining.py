@@ -139,7 +139,7 @@ def _waiting(
 ) -> Explanation:
     """What would pass by itself does not while there is no scheduler or no worker, so then that is the cause."""
     outage = why.outage(tx)
-    goes_on = reason and reason.title == "Running" and outage == reasons.no_worker()  # A stopping worker finishes it.
+    goes_on = reason and reason.is_at_work and outage == reasons.no_worker()
     if outage and not goes_on and not (reason and reason.needs_user):
         return _said(lead, outage, record, path)
     told = _said(lead, reason or reasons.about_to_start(), record, path)

@@ -43,6 +43,8 @@ class Reason:
     """The tasks of the same run that it waits for."""
     needs_user: bool = False
     """It does not pass by itself."""
+    is_at_work: bool = False
+    """It has its process, which even a worker that is stopping lets finish."""
 
     def __str__(self) -> str:
         return f"{self.text} {self.remedy}".strip()
@@ -156,7 +158,7 @@ def awaiting_input(since: datetime, until: datetime | None) -> Reason:
 
 def running(since: datetime, *, is_sensor: bool) -> Reason:
     doing = "This sensor has waited" if is_sensor else "It has been running"
-    return Reason("Running", f"{doing} since {moment(since)}.")
+    return Reason("Running", f"{doing} since {moment(since)}.", is_at_work=True)
 
 
 def queued(queue: str, since: datetime) -> Reason:

@@ -10,7 +10,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
-from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
@@ -85,8 +84,8 @@ def _snapshot_with_files(database: Database, archive: ZipFile) -> Iterator[tuple
 
 def _pack(archive: ZipFile, settings: Settings, name: str) -> bool:
     with suppress(FileNotFoundError):
-        if (path := xcoms.file_of(settings, name)) and xcoms.is_value(path):
-            archive.write(path, _SPILLED + name)
+        if xcoms.is_at_hand(settings, name):
+            archive.write(settings.xcom_folder / name, _SPILLED + name)
             return True
     return False
 
@@ -97,17 +96,14 @@ class Backup(NamedTuple):
     """Its rows, upgraded to today's format."""
     archive: ZipFile
 
-    def restore(self, target: Transaction) -> None:
+    def restore(self, target: Transaction) -> list[str]:
+        """Give a home another past. Returns the XCom files that neither has."""
         with self.database.read(snapshot=True) as source:
-            overwrite(target, source, zipfile.Path(self.archive, _SPILLED))
-
-
-def overwrite(target: Transaction, source: Transaction, files: Traversable) -> None:
-    """Give a home another past."""
-    transfer.replace_with_files(target, source, files)
-    instances.forget_workers(target)
-    leases.withdraw_offers(target)
-    target.settings.worker_ledger.unlink(missing_ok=True)  # Its results are of the past that was replaced.
+            missing = transfer.replace_with_files(target, source, zipfile.Path(self.archive, _SPILLED))
+        instances.forget_workers(target)
+        leases.withdraw_offers(target)
+        target.settings.worker_ledger.unlink(missing_ok=True)  # Its results are of the past that was replaced.
+        return missing
 
 
 @contextmanager

@@ -45,22 +45,25 @@ def replace(target: Transaction, source: Transaction) -> None:
     target.database.graphs.clear()
 
 
-def replace_with_files(target: Transaction, source: Transaction, files: Traversable) -> None:
-    """The XComs in `files` get new names, so that no two databases of a home can delete each other's.
+def replace_with_files(target: Transaction, source: Transaction, packed: Traversable | None = None) -> list[str]:
+    """The XCom files get new names, so that no two databases of a home can delete each other's.
 
-    They are in place before the rows that name them commit, and the target's former ones go after that. One that
-    `files` lacks keeps its name, as it may yet turn up.
+    They are `packed` in a backup, or else in the home, where the source goes on using them. They are in place before
+    the rows that name them commit, and the target's former ones go after that.
+
+    Returns those that are missing. Each keeps its name, as it may yet turn up.
     """
     folder, named = target.settings.xcom_folder, spilled(source)
+    files = packed or folder
     at_hand = {name for name in named if xcoms.file_of(target.settings, name) and xcoms.is_value(files / name)}
-    needed = named if isinstance(files, Path) else named - at_hand  # A source that is no backup stays in use.
-    xcoms.discard(target, spilled(target) - needed)
+    xcoms.discard(target, spilled(target) - (named - at_hand if packed else named))
     replace(target, source)
     with ExitStack() as undo:
         for name, former in xcoms.rename_files(target, at_hand).items():
             undo.callback((folder / name).unlink, missing_ok=True)  # These may be what filled the disk.
             _duplicate(files / former, folder / name)
         undo.pop_all()
+    return sorted(name for name in named - at_hand if not xcoms.is_at_hand(target.settings, name))
 
 
 def _duplicate(original: Traversable, path: Path) -> None:

@@ -48,6 +48,10 @@ def is_value(file: Traversable) -> bool:
     return file.is_file() and not (isinstance(file, Path) and file.is_symlink())
 
 
+def is_at_hand(settings: Settings, name: str) -> bool:
+    return bool((path := file_of(settings, name)) and is_value(path))
+
+
 def pull(tx: Transaction, wanted: PullXComs) -> list[XComRecord]:
     query, values = _pull_query(wanted)
     return [

@@ -63,9 +63,7 @@ def backup(arguments: Namespace) -> int:
     spilled = output.counted(len(manifest.spilled), "XCom file")
     output.note(f"Backed up {database.backend.name} and {spilled}. Logs, DAG files and settings are not in it.")
     output.note(f"Nor is the key to its Variables and Connections, so keep that too: {_key_place(settings)}.")
-    if manifest.lost:
-        lost = output.counted(len(manifest.lost), "XCom file")
-        output.note(f"It lacks {lost}, such as {manifest.lost[0]}, that {settings.xcom_folder} does not have.")
+    _note_missing(manifest.lost, settings)
     return bool(manifest.lost)
 
 
@@ -85,11 +83,12 @@ def restore(arguments: Namespace) -> None:
             output.say(f"{arguments.path} is whole. It holds {contents}, as of {taken}.")
             return
         with _replacing(home.database(), f"the backup of {taken}", arguments.yes) as tx:
-            found.restore(tx)
+            missing = found.restore(tx)
             home.log_change(tx, "db_restore", taken_at=taken)
     output.say(
         f"Restored {contents} to {tx.database.backend.name}, as of {taken}. Work done since then will run again."
     )
+    _note_missing(missing, settings)
 
 
 def copy(arguments: Namespace) -> None:
@@ -107,7 +106,7 @@ def copy(arguments: Namespace) -> None:
         _replacing(target, f"a copy of {source.backend.name}", arguments.yes) as tx,
         source.read(snapshot=True) as snapshot,
     ):
-        transfer.replace_with_files(tx, snapshot, source.settings.xcom_folder)
+        missing = transfer.replace_with_files(tx, snapshot)
         _check_stopped(source)  # What a scheduler that started meanwhile has done would be missing.
         contents = _contents(tx)
         home.log_change(tx, "db_copy", source=source.backend.name)
@@ -115,18 +114,18 @@ def copy(arguments: Namespace) -> None:
         f"Copied {contents} to {backend.name}. Set DOWNWIND_DATABASE_URL to that, and start Downwind in this home.\n"
         f"Another home would also need {source.settings.xcom_folder} and {_key_place(source.settings)}."
     )
+    _note_missing(missing, source.settings)
 
 
 def reset(arguments: Namespace) -> None:
-    from downwind.store import archives
-
+    """The worker's ledger stays: it may hold results for the database that this one was copied to."""
     database = home.database()
     with (
         closing(Database(database.settings, backends.Sqlite(None))) as empty,
         _replacing(database, "an empty one", arguments.yes) as tx,
         empty.read(snapshot=True) as nothing,
     ):
-        archives.overwrite(tx, nothing, tx.settings.xcom_folder)
+        transfer.replace_with_files(tx, nothing)
     output.say(f"The database at {database.backend.name} is empty. Logs and keys were left as they are.")
 
 
@@ -167,6 +166,14 @@ def _check_key(tx: Transaction) -> None:
         raise Invalid(
             f"The backup's Variables and Connections cannot be read with {_key_place(tx.settings)}. Nothing was "
             "changed. Put the key that they were encrypted with there, or add --without-key and set them again."
+        )
+
+
+def _note_missing(names: list[str], settings: Settings) -> None:
+    if names:
+        output.note(
+            f"It lacks {output.counted(len(names), 'XCom file')}, such as {names[0]}, that {settings.xcom_folder} "
+            "does not have. Put any that you still have there, or clear the tasks that pushed them."
         )
 
 
