@@ -17,6 +17,8 @@ Front = Callable[[App, Database], ASGIApp]
 """Makes an application that stands before the API, as the UI does."""
 
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
+_KEEP_IDLE = 620
+"""Seconds. A request is lost if it arrives just as we hang up, and load balancers reuse a connection for up to 600."""
 
 
 def server(database: Database, front: Front | None = None) -> uvicorn.Server:
@@ -30,6 +32,7 @@ def server(database: Database, front: Front | None = None) -> uvicorn.Server:
         log_level="warning",
         access_log=False,
         server_header=False,
+        timeout_keep_alive=_KEEP_IDLE,
         timeout_graceful_shutdown=2,
     )
     return uvicorn.Server(config)
