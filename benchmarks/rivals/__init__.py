@@ -10,7 +10,7 @@ import requests
 
 from benchmarks.dags.stamps import LENGTH, WIDTH
 from benchmarks.playing import HERE, SLOTS, check, hop, rate, take_stamps
-from tests.support.postgres import free_port
+from tests.support.servers import free_port
 from tests.support.waiting import until
 
 CHAIN = list(pairwise(f"t{n}" for n in range(LENGTH)))

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from tests.support.engine import DOWNWIND
-from tests.support.postgres import free_port
+from tests.support.servers import free_port
 from tests.support.waiting import until
 
 DEFERRING = """

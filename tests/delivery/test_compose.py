@@ -14,7 +14,7 @@ from cryptography.fernet import Fernet
 
 from tests.support.engine import DOWNWIND, Engine, clean_environment
 from tests.support.needs import need, works
-from tests.support.postgres import free_port
+from tests.support.servers import free_port
 from tests.support.waiting import until
 
 HOME = "/opt/airflow"

@@ -12,7 +12,7 @@ from aiosmtpd.controller import Controller
 from downwind.settings import Settings
 from downwind.settings.sources import SettingError
 from tests.support.dags import HEAD
-from tests.support.postgres import free_port
+from tests.support.servers import free_port
 from tests.support.waiting import until
 
 TROUBLE = """

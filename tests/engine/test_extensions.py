@@ -8,7 +8,7 @@ from aiosmtpd.controller import Controller
 
 from tests.support.dags import HEAD, noted
 from tests.support.engine import Engine
-from tests.support.postgres import free_port
+from tests.support.servers import free_port
 from tests.support.waiting import until
 
 BACKEND = """

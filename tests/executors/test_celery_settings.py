@@ -11,7 +11,7 @@ from downwind.executors.celery.config import configuration
 from downwind.settings import Settings
 from tests.support.brokers import Redis
 from tests.support.engine import clean_environment
-from tests.support.postgres import free_port
+from tests.support.servers import free_port
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ from downwind.executors.kubernetes import KubernetesCarrier, escort, watch
 from downwind.executors.kubernetes.client import Client
 from downwind.settings import Settings
 from tests.support.kubernetes import Kubernetes, path_of
-from tests.support.postgres import free_port
+from tests.support.servers import free_port
 from tests.support.waiting import until
 
 TASKS = "downwind-tasks"

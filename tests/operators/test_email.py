@@ -1,6 +1,5 @@
 import email
 import email.policy
-import socket
 import ssl
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
@@ -18,6 +17,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from downwind import DAG, task
 from downwind.operators.email import BackendEmailOperator
+from tests.support.servers import free_port
 
 PLAIN = {"disable_ssl": True, "disable_tls": True, "from_email": "dags@example.invalid"}
 
@@ -34,11 +34,9 @@ class Inbox(list):
 @pytest.fixture
 def start(caplog):
     def start(**options):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
         inbox = Inbox()
-        inbox.port = port
-        running.append(Controller(inbox, "127.0.0.1", port, server_hostname="mail.invalid", **options))
+        inbox.port = free_port()
+        running.append(Controller(inbox, "127.0.0.1", inbox.port, server_hostname="mail.invalid", **options))
         running[-1].start()
         return inbox
 

@@ -10,8 +10,7 @@ import tempfile
 from pathlib import Path
 
 from tests.support.needs import need
-from tests.support.postgres import free_port
-from tests.support.servers import Server
+from tests.support.servers import Server, free_port
 from tests.support.waiting import until
 
 PASSWORD = "only-for-the-broker"

@@ -12,7 +12,7 @@ import psycopg
 from downwind.core import wire
 from downwind.core.messages import Order
 from tests.support.engine import DOWNWIND, Engine
-from tests.support.postgres import free_port
+from tests.support.servers import free_port
 from tests.support.waiting import until
 
 

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import psutil
 import requests
 
-from tests.support.postgres import free_port
+from tests.support.servers import free_port
 from tests.support.waiting import until
 
 DOWNWIND = Path(sys.executable).with_name("downwind")

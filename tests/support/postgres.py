@@ -4,7 +4,6 @@ import contextlib
 import glob
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 import uuid
@@ -12,12 +11,7 @@ from pathlib import Path
 
 import psycopg
 
-from tests.support.servers import Server
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+from tests.support.servers import Server, free_port
 
 
 def find_programs():
