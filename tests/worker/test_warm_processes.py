@@ -324,6 +324,22 @@ def test_threads_and_forks_of_a_task_can_all_ask_at_once(shared, add):
     assert shared.run(path) == [[f"v{number}" for number in range(40)]] * 2 + [[1]]
 
 
+def test_a_fork_of_a_task_dies_of_sigterm_however_soon_that_comes(shared, add):
+    """Leaving a `multiprocessing.Pool` sends it to each process, and then waits for them."""
+    body = """
+        import concurrent.futures
+        def fork_and_terminate():
+            if (child := os.fork()) == 0:
+                time.sleep(300)
+            os.kill(child, signal.SIGTERM)
+            return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        with concurrent.futures.ThreadPoolExecutor() as threads:
+            codes = [threads.submit(fork_and_terminate).result(), *(fork_and_terminate() for _ in range(10))]
+        return [codes, list(signal.pthread_sigmask(signal.SIG_BLOCK, ()))]
+    """
+    assert shared.run(add(dag_file(body))) == [[-signal.SIGTERM] * 11, []]
+
+
 def test_a_task_ends_as_a_script_does(shared, add, tmp_path):
     body = f"""
         import threading

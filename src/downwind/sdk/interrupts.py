@@ -7,7 +7,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import cache
 
 from downwind.sdk.exceptions import AirflowTaskTerminated, AirflowTaskTimeout
 
@@ -19,22 +19,46 @@ class Terminated(AirflowTaskTerminated):
 Terminated.__name__ = Terminated.__qualname__ = AirflowTaskTerminated.__name__
 
 
+class _Handler:
+    def __init__(self, action: Callable[[], None]) -> None:
+        self._action = action
+
+    def __call__(self, *_: object) -> None:
+        self._action()
+
+
+@cache
+def _keep_handlers_from_forks() -> None:
+    """A process that the task forks should die of these signals, as that of a script does.
+
+    They are held back until its handlers are gone. Python forgets any that a child catches as it is being born, and
+    `multiprocessing.Pool` would wait for that child for ever.
+    """
+    numbers, forking = (signal.SIGTERM, signal.SIGALRM), threading.local()
+
+    def hold() -> None:
+        forking.mask = signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
+
+    def release() -> None:
+        signal.pthread_sigmask(signal.SIG_SETMASK, forking.mask)
+
+    def reset() -> None:
+        for number in numbers:
+            if isinstance(signal.getsignal(number), _Handler):
+                signal.signal(number, signal.SIG_DFL)
+        release()
+
+    os.register_at_fork(before=hold, after_in_parent=release, after_in_child=reset)
+
+
 @contextmanager
 def _handling(number: signal.Signals, action: Callable[[], None]) -> Iterator[bool]:
     """Gives False off the main thread, where Python allows no handler."""
     if threading.current_thread() is not threading.main_thread():
         yield False
         return
-    owner = os.getpid()
-
-    def handle(*_: Any) -> None:
-        if os.getpid() == owner:
-            return action()
-        # A process that the task forked inherits this handler, and should just die as usual.
-        signal.signal(number, signal.SIG_DFL)
-        return signal.raise_signal(number)
-
-    previous = signal.signal(number, handle)
+    _keep_handlers_from_forks()
+    previous = signal.signal(number, _Handler(action))
     try:
         yield True
     finally:
