@@ -2,6 +2,8 @@
 
 import signal
 import socket
+import subprocess
+import sys
 
 import pytest
 
@@ -96,6 +98,28 @@ def test_killing_standalone_alone_fails_no_task_and_it_can_start_again_at_once(n
     go(engine)
     until(lambda: not set(before) & set(engine.processes()))
     assert (run.wait().state, noted(engine, "ran")) == ("success", UNHARMED)
+
+
+def test_a_scheduler_that_is_stopped_within_a_turn_commits_it_and_resigns(new_engine, database_url):
+    """An exception there could leave it holding the lock that it needs to resign."""
+    program = """
+import signal
+from downwind.scheduler.service import serve
+from downwind.settings import Settings
+from downwind.store import leadership
+from downwind.store.database import Database
+
+def renew(tx, **_):
+    signal.raise_signal(signal.SIGTERM)
+    tx.after_commit.append(lambda: print("committed"))
+
+leadership.renew = renew
+serve(database := Database(Settings()))
+with database.read() as tx:
+    print(leadership.get(tx).holder)
+"""
+    said = subprocess.check_output([sys.executable, "-c", program], env=new_engine(database_url).env, text=True)
+    assert said.split() == ["committed", "None"]
 
 
 def test_a_second_start_and_a_taken_port_are_refused(new_engine):

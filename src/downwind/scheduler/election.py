@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import time
+from collections.abc import Callable
 from secrets import token_hex
 
 from downwind.settings.locks import try_lock
@@ -28,12 +29,12 @@ class Candidate:
     def close(self) -> None:
         self._lock.close()
 
-    def win(self) -> int:
+    def win(self, sleep: Callable[[float], None]) -> int:
         """Returns the fencing number that we lead with."""
         if not (fence := self._try()):
             log.info("Another scheduler leads on this database. Standing by.")
             while not (fence := self._try()):
-                time.sleep(_POLL)
+                sleep(_POLL)
             log.info("This scheduler leads now.")
         return fence
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import logging
 import selectors
-import signal
 import time
 from datetime import UTC, datetime
 from secrets import token_hex
@@ -17,6 +16,7 @@ from downwind.executors.local import LocalExecutor
 from downwind.scheduler.chores import doing_chores
 from downwind.scheduler.election import Candidate
 from downwind.scheduler.planner import Unplannable
+from downwind.scheduler.stopping import Stopped, StopSignal
 from downwind.scheduler.turns import Deposed, Scheduler
 from downwind.store import leadership
 from downwind.store.database import Database, Transaction, is_outage
@@ -30,14 +30,14 @@ _REMIND_EVERY = 30
 
 def serve(database: Database) -> None:
     """Lead, or stand by, until SIGTERM."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stop = StopSignal()
     with contextlib.closing(Candidate(database)) as candidate:
         fence, told, told_at = None, "", 0.0
         try:
             while True:
                 try:
-                    fence = candidate.win()
-                    _lead_despite_faults(database, fence)
+                    fence = candidate.win(stop.sleep)
+                    _lead_despite_faults(database, fence, stop)
                 except Deposed:
                     log.warning("Another scheduler has taken over. Standing by.")
                 except Exception as error:
@@ -47,19 +47,18 @@ def serve(database: Database) -> None:
                     if cause != told or time.monotonic() > told_at + _REMIND_EVERY:
                         log.error("The database is out of reach, and all work waits for it: %s", cause)
                         told, told_at = cause, time.monotonic()
-                    time.sleep(1)
+                    stop.sleep(1)
                 database.close()
                 database.graphs.clear()
-        except KeyboardInterrupt:
-            database.close()
+        except Stopped:
             with contextlib.suppress(Exception), database.write() as tx:
                 if tx.fence == fence:
                     leadership.resign(tx)
 
 
-def _lead_despite_faults(database: Database, fence: int) -> None:
+def _lead_despite_faults(database: Database, fence: int, stop: StopSignal) -> None:
     try:
-        _lead(database, fence)
+        _lead(database, fence, stop)
     except Unplannable as fault:
         log.exception("Pausing %s, whose runs cannot be planned.", fault)
         with database.write() as tx:
@@ -98,7 +97,7 @@ def _seconds_until(due: datetime | None) -> float:
     return (due - datetime.now(UTC)).total_seconds() if due else _RENEW_EVERY
 
 
-def _lead(database: Database, fence: int) -> None:
+def _lead(database: Database, fence: int, stop: StopSignal) -> None:
     with (
         selectors.DefaultSelector() as selector,
         contextlib.closing(database.listen()) as bell,
@@ -107,6 +106,7 @@ def _lead(database: Database, fence: int) -> None:
         contextlib.ExitStack() as stack,
     ):
         selector.register(bell, selectors.EVENT_READ)
+        selector.register(stop, selectors.EVENT_READ, lambda _: stop.drain())
         scheduler = Scheduler(database, fence, use_schedules=database.settings.use_job_schedule)
         leases, forecast = scheduler.leases, scheduler.forecast
         fleet = stack.enter_context(
