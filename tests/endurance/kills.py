@@ -1,10 +1,11 @@
-"""SIGKILL parts of a busy engine at random moments, and audit it from what the tasks themselves wrote down.
+"""Kill or stop parts of a busy engine at random moments, and audit it from what the tasks themselves wrote down.
 
 python -m tests.endurance.kills [--kills N] [--seed N] [--database sqlite|postgres]
 """
 
 import json
 import random
+import signal
 import statistics
 import sys
 import time
@@ -25,8 +26,11 @@ from tests.support import invariants
 from tests.support.dags import HEAD, noted
 from tests.support.waiting import until
 
-VICTIMS = ("scheduler", "worker", "everything", "api", "standalone", "agent")
-"""An agent is any process under the worker: a task, a parse, a warm parent or the triggerer."""
+VICTIMS = ("scheduler", "worker", "everything", "api", "standalone", "agent", "stop")
+"""An agent is any process under the worker: a task, a parse, a warm parent or the triggerer.
+
+A stop is SIGTERM to `standalone`, which is then started again. All the others get SIGKILL.
+"""
 HARMFUL = ("worker", "everything", "agent")
 """Killing any other must fail no task."""
 
@@ -168,6 +172,10 @@ class Campaign:
         elif victim == "standalone":
             engine.process.kill()
             engine.process.wait()
+            engine.spawn()
+        elif victim == "stop":
+            engine.process.terminate()
+            assert engine.process.wait(60) in (0, -signal.SIGTERM), engine.output[-3000:]  # It may have barely begun.
             engine.spawn()
         elif victim == "postgres":
             self.postgres.stop()
