@@ -1,5 +1,6 @@
 """Processes that are really killed, and a database that really goes away."""
 
+import psutil
 import pytest
 from sqlalchemy import update
 
@@ -7,6 +8,7 @@ from downwind.settings import Settings
 from downwind.store import tables
 from downwind.store.database import Database
 from tests.support.dags import HEAD, noted
+from tests.support.engine import DOWNWIND
 from tests.support.patient import UNHARMED, begin, go
 from tests.support.waiting import until
 
@@ -41,6 +43,17 @@ def test_a_task_that_dies_with_its_worker_is_retried_and_no_success_runs_again(n
     assert run.wait().state == "success"
     assert noted(engine, "ran") == ["before", "during 1", "during 2", "after yes"]
     assert len(noted(engine, "asking")) == 1, "the first try outlived its worker"
+
+
+def test_a_process_that_standalone_did_not_start_is_left_no_zombie(new_engine):
+    """Orphans fall to it as it starts, and always where it is a container's first process."""
+    engine = new_engine()
+    engine.program = engine.home / "entrypoint"
+    engine.program.write_text(f'#!/bin/sh\nsleep 300 &\necho $! > "$SCRATCH/stray"\nexec "{DOWNWIND}" "$@"\n')
+    engine.program.chmod(0o700)
+    stray = psutil.Process(int(noted(engine.start(), "stray")[0]))
+    stray.kill()
+    until(lambda: not stray.is_running(), seconds=20)
 
 
 def test_a_launch_that_had_not_begun_when_all_was_killed_uses_no_try(new_engine):

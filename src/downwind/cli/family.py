@@ -8,6 +8,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NoReturn, Self, TypeVar
@@ -116,10 +117,10 @@ class Family:
         """Restart any child that dies, until we are told to stop."""
         while signal.sigwait(self._heeded) not in _STOP:
             now = time.monotonic()
+            for child, code in self._reap():
+                child.restart_at = now + child.backoff.pause_after(now - child.started_at, code)
+                log.warning("The %s %s. Starting it again.", child.name, describe_exit(code))
             for child in self._children.values():
-                if (code := self._reap(child)) is not None:
-                    child.restart_at = now + child.backoff.pause_after(now - child.started_at, code)
-                    log.warning("The %s %s. Starting it again.", child.name, describe_exit(code))
                 if child.pid is None and child.restart_at <= now:
                     self._begin(child)
             waits = [child.restart_at - now for child in self._children.values() if child.pid is None]
@@ -130,18 +131,22 @@ class Family:
         child = self._children[name]
         if child.pid:
             os.kill(child.pid, signal.SIGTERM)
-        while child.pid and self._reap(child) is None:
-            if signal.sigwait(self._heeded) in _STOP:
+        while child.pid:
+            self._reap()
+            if child.pid and signal.sigwait(self._heeded) in _STOP:
                 log.info("Killing the %s." if again is signal.SIGKILL else "Stopping now. The %s ends its tasks.", name)
                 os.kill(child.pid, again)
                 again = signal.SIGKILL
 
-    def _reap(self, child: _Child) -> int | None:
-        pid, status = os.waitpid(child.pid, os.WNOHANG) if child.pid else (0, 0)
-        if not pid:
-            return None
-        child.pid = None
-        return os.waitstatus_to_exitcode(status)
+    def _reap(self) -> list[tuple[_Child, int]]:
+        """Those of ours that have ended, and how. Orphans that fell to us are reaped too."""
+        ours, ended = {child.pid: child for child in self._children.values()}, []
+        with suppress(ChildProcessError):
+            while (found := os.waitpid(-1, os.WNOHANG))[0]:
+                if child := ours.get(found[0]):
+                    child.pid = None
+                    ended.append((child, os.waitstatus_to_exitcode(found[1])))
+        return ended
 
     def _begin(self, child: _Child) -> None:
         parent, child.started_at = os.getpid(), time.monotonic()
