@@ -16,6 +16,7 @@ from downwind.store.listings.paging import Listing
 from downwind.store.tables import audit_log
 
 _log = audit_log.c
+_ADD = insert(audit_log)
 _NAMES = ("dag_id", "task_id", "run_id", "owner", "event")
 
 
@@ -56,4 +57,4 @@ ENTRIES = Listing(
 
 
 def add(tx: Transaction, entry: Entry) -> None:
-    tx.execute(insert(audit_log), {name: value for name, value in asdict(entry).items() if name != "id"})
+    tx.execute(_ADD, {name: value for name, value in asdict(entry).items() if name != "id"})
