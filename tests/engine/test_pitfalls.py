@@ -225,6 +225,7 @@ with DAG("gives_up"):
     assert (run.state, list(run.states.values())) == ("success", ["skipped"] * 6)
 
 
+@pytest.mark.timeout(300)
 def test_back_off_after_very_many_tries(new_engine):
     engine = new_engine().start()
     source = """
@@ -242,7 +243,8 @@ with DAG("healthy"):
     engine.add("stubborn", HEAD + source)
     run = engine.trigger("stubborn")
     assert engine.trigger("healthy").wait().state == "success"
-    assert (run.wait().state, run.tasks["never"]["try_number"]) == ("failed", 1101)
+    until(lambda: run.state == "failed", seconds=240)  # It takes over a thousand processes, one after another.
+    assert run.tasks["never"]["try_number"] == 1101
 
 
 @pytest.mark.parametrize(
