@@ -181,7 +181,7 @@ def test_a_signal_drains_and_a_second_stops_the_tasks(line):
 def test_a_worker_takes_nothing_while_it_cannot_reach_the_api_server(line):
     line.start_worker()
     line.send("long-outage")
-    until(lambda: any(worker.fault for worker in Broker(configuration(Settings())).survey()))
+    until(lambda: any(worker.fault == "refused" for worker in Broker(configuration(Settings())).survey()))
     line.send("next", "next")  # As the scheduler sends again what nobody claims.
     assert "can reach the API server" in line.reason("next", "says: refused").reason
     [pulse] = (line.home / ".downwind" / "celery").iterdir()

@@ -340,6 +340,40 @@ def test_a_fork_of_a_task_dies_of_sigterm_however_soon_that_comes(shared, add):
     assert shared.run(add(dag_file(body))) == [[-signal.SIGTERM] * 11, []]
 
 
+def test_a_fork_never_calls_on_kill(shared, add):
+    body = """
+        from airflow.sdk import get_current_context
+        get_current_context()["task"].on_kill = lambda: os._exit(7)
+        ours = signal.getsignal(signal.SIGTERM)
+        signal.signal(signal.SIGTERM, lambda *given: ours(*given))
+        if (child := os.fork()) == 0:
+            signal.raise_signal(signal.SIGTERM)
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    """
+    assert shared.run(add(dag_file(body))) == -signal.SIGTERM
+
+
+@pytest.mark.parametrize(
+    ("body", "arguments"),
+    [
+        ("os.register_at_fork(before=terminate)\nos.fork() or os._exit(0)", ""),
+        ("type('Short', (), {'__del__': terminate})()", ""),
+        ("", "on_execute_callback=terminate"),
+    ],
+    ids=["around a fork", "in a finalizer", "in a callback"],
+)
+def test_sigterm_ends_a_task_wherever_it_strikes(shared, add, body, arguments):
+    top = """
+        def terminate(*_):
+            from airflow.sdk import get_current_context
+            get_current_context()["task"].on_kill = lambda: print("cleaning up")
+            signal.raise_signal(signal.SIGTERM)
+    """
+    launch = shared.launch(add(dag_file(f"{body}\ntime.sleep(300)", top, arguments=arguments)))
+    assert shared.outcome(launch).error.type == "AirflowTaskTerminated"
+    assert shared.log(launch).count("cleaning up\n") == 1
+
+
 def test_a_task_ends_as_a_script_does(shared, add, tmp_path):
     body = f"""
         import threading

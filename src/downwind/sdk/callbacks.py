@@ -12,6 +12,7 @@ from downwind.sdk.calling import call
 from downwind.sdk.config import conf
 from downwind.sdk.context import Context, set_current_context
 from downwind.sdk.failures import format_traceback
+from downwind.sdk.interrupts import Terminated
 from downwind.sdk.log import task_log
 from downwind.sdk.masking import masker
 from downwind.sdk.states import TaskInstanceState
@@ -61,7 +62,7 @@ def run_events_of(dag: Any) -> tuple[RunEvent, ...]:
 def guarded(what: str, function: Callable[..., Any], *args: Any) -> None:
     try:
         call(function, *args)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, Terminated):
         raise
     except BaseException as error:
         task_log.error("%s failed:\n%s", what, format_traceback(error))

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import _thread
 import os
 import signal
+import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -20,11 +23,37 @@ Terminated.__name__ = Terminated.__qualname__ = AirflowTaskTerminated.__name__
 
 
 class _Handler:
-    def __init__(self, action: Callable[[], None]) -> None:
-        self._action = action
+    """Python drops an exception that is raised in a `__del__` or around a fork. Ours is then raised again."""
+
+    def __init__(self, number: signal.Signals, action: Callable[[], None]) -> None:
+        self._number, self._action, self._owner = number, action, os.getpid()
+        self._raised: BaseException | None = None
+        self._dropped: list[BaseException] = []
+        self.former_hook = sys.unraisablehook
 
     def __call__(self, *_: object) -> None:
-        self._action()
+        if os.getpid() != self._owner:  # In a fork, by way of a handler of the task's own.
+            signal.signal(self._number, signal.SIG_DFL)
+            signal.raise_signal(self._number)
+        try:
+            if self._dropped:
+                raise self._dropped.pop()
+            self._action()
+        except BaseException as error:
+            self._raised = error
+            raise
+
+    def on_unraisable(self, event: sys.UnraisableHookArgs) -> None:
+        if self._raised and event.exc_value is self._raised:
+            self._dropped.append(self._raised)
+            _thread.start_new_thread(self._signal_again, (threading.get_ident(),))  # It does not wait for the thread.
+        else:
+            self.former_hook(event)
+
+    def _signal_again(self, thread: int) -> None:
+        time.sleep(0.01)
+        if signal.getsignal(number := self._number) is self:
+            signal.pthread_kill(thread, number)
 
 
 @cache
@@ -37,10 +66,11 @@ def _keep_handlers_from_forks() -> None:
     numbers, forking = (signal.SIGTERM, signal.SIGALRM), threading.local()
 
     def hold() -> None:
-        forking.mask = signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
+        forking.held = set(numbers) - signal.pthread_sigmask(signal.SIG_BLOCK, ())
+        signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
 
     def release() -> None:
-        signal.pthread_sigmask(signal.SIG_SETMASK, forking.mask)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, getattr(forking, "held", ()))  # A signal may cut `hold` short.
 
     def reset() -> None:
         for number in numbers:
@@ -58,11 +88,14 @@ def _handling(number: signal.Signals, action: Callable[[], None]) -> Iterator[bo
         yield False
         return
     _keep_handlers_from_forks()
-    previous = signal.signal(number, _Handler(action))
+    handler = _Handler(number, action)
+    sys.unraisablehook = handler.on_unraisable
+    previous = signal.signal(number, handler)
     try:
         yield True
     finally:
         signal.signal(number, signal.SIG_DFL if previous is None else previous)
+        sys.unraisablehook = handler.former_hook
 
 
 @contextmanager
