@@ -390,6 +390,20 @@ def test_a_task_ends_as_a_script_does(shared, add, tmp_path):
     until(lambda: (tmp_path / "unflushed").read_text() == "xx")
 
 
+def test_a_paused_task_outlives_the_retirement_of_its_parent(worker):
+    worker.write("d.py", dag_file("print(f'pid={os.getpid()}')\nsignal.raise_signal(signal.SIGSTOP)\nreturn 'went on'"))
+    worker.start().parsed("d.py")
+    launch = worker.launch()
+    task = psutil.Process(worker.announced_pid(launch))
+    until(lambda: task.status() == psutil.STATUS_STOPPED)
+    parent = task.ppid()
+    worker.write("d.py", dag_file("return 'edited'"))
+    assert worker.run() == "edited"
+    task.resume()
+    assert worker.result(launch) == "went on"
+    until(lambda: is_dead(parent))
+
+
 def test_killing_the_warm_parents_harms_no_task(worker):
     worker.write("d.py", dag_file("print(f'pid={os.getpid()}')\nwhile not os.path.exists('go'):\n    time.sleep(0.01)"))
     worker.start().parsed("d.py")

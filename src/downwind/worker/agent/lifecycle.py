@@ -14,6 +14,7 @@ import signal
 import socket
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
@@ -64,6 +65,13 @@ class Brood:
             self._reap()
             if len(ready) > 1:
                 return
+
+    def outlast_pauses(self) -> None:
+        """A child that someone has stopped would get SIGHUP from the kernel if we left now."""
+        with suppress(ChildProcessError):
+            while os.waitid(os.P_ALL, 0, os.WSTOPPED | os.WNOHANG | os.WNOWAIT):
+                time.sleep(0.05)
+                self._reap()
 
     def fork(self, tag: int) -> bool:
         """True in the child."""

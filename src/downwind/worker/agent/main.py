@@ -102,6 +102,8 @@ class Agent:
                     orphans.watch(self._channel.control)
                     self._say_last(copies.perform(job))
                 case None:
+                    if self._brood:
+                        self._brood.outlast_pauses()
                     os._exit(0)  # A parent's exit handlers are for its children to run.
 
     def _next_command(self) -> object:
