@@ -143,11 +143,12 @@ def test_every_run_ends_and_nothing_runs_twice_whatever_fails(tmp_path, network,
             cluster.crash(machine)
             seconds_until(lambda: orphan.tasks["stubborn"]["try_number"] == 2, "a dead worker's task is retried")
             start_worker(machine)
+            assert orphan.wait().state == "success"
 
             stranded, machine = begin_long(cluster, "stranded")
             network.cut(machine)
             seconds_until(lambda: stranded.tasks["stubborn"]["try_number"] == 2, "a cut-off worker's task is retried")
-            assert stranded.wait().state == orphan.wait().state == "success"
+            assert stranded.wait().state == "success"
             network.mend(machine)
             seen = len(notes(cluster, "load"))
             until(lambda: any(one["machine"] == machine for one in notes(cluster, "load")[seen:]), "its return", 90)
