@@ -96,7 +96,9 @@ class Catalog:
         self._listed = listed
         self._site.link.request(listed, topic=Listed)
         for path in self._latest.keys() - self._listing.files.keys():
-            self._site.parents.footprints.pop(self._latest.pop(path).path, None)
+            file = self._latest.pop(path).path
+            self._site.parents.footprints.pop(file, None)
+            self._site.parents.forget(file)
         for path in self._running.keys() - self._listing.files.keys():
             self._running.pop(path).abandon()
 
