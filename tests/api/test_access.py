@@ -218,6 +218,23 @@ def test_the_generated_password_is_kept_and_never_replaces_a_chosen_one(tmp_path
     assert not users.with_password(database(), "admin", generated)
 
 
+@pytest.mark.parametrize("configured", ["chosen", ""])
+def test_of_two_servers_that_make_the_admin_at_once_the_first_stands(tmp_path, postgres_url, monkeypatch, configured):
+    environ = {"DOWNWIND_DATABASE_URL": postgres_url, "DOWNWIND_ADMIN_PASSWORD": configured}
+    first, second = (Database(Settings(environ | {"DOWNWIND_HOME": str(tmp_path / name)})) for name in "ab")
+    write, logins = second.write, {}
+
+    def be_overtaken():
+        password = users.ensure_admin(first) or configured
+        logins[password] = users.with_password(first, "admin", password)
+        return write()
+
+    monkeypatch.setattr(second, "write", be_overtaken)
+    assert users.ensure_admin(second) is None
+    [(password, logged_in)] = logins.items()
+    assert users.with_password(second, "admin", password).stamp == logged_in.stamp
+
+
 def test_changes_are_audited_without_their_secrets(api):
     api.dag("d")
     op = api.user("olga", "Op")

@@ -37,9 +37,12 @@ def ensure_admin(database: Database) -> str | None:
     if admin is None or not _matches(admin, password):
         if admin and not configured:
             return None  # Someone chose another since.
-        admin = UserRecord(username=ADMIN, password_hash=_hash(password), roles=(ROLES[-1],), stamp=_stamp())
+        made = UserRecord(username=ADMIN, password_hash=_hash(password), roles=(ROLES[-1],), stamp=_stamp())
         with database.write() as tx:
-            users.put(tx, admin)
+            if is_first := users.get(tx, ADMIN) == admin:
+                users.put(tx, made)
+        if not is_first:  # Another API server was, and a new stamp would end the logins made there.
+            return ensure_admin(database)
     return None if configured else password
 
 
