@@ -8,7 +8,6 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NoReturn, Self, TypeVar
@@ -141,11 +140,10 @@ class Family:
     def _reap(self) -> list[tuple[_Child, int]]:
         """Those of ours that have ended, and how. Orphans that fell to us are reaped too."""
         ours, ended = {child.pid: child for child in self._children.values()}, []
-        with suppress(ChildProcessError):
-            while (found := os.waitpid(-1, os.WNOHANG))[0]:
-                if child := ours.get(found[0]):
-                    child.pid = None
-                    ended.append((child, os.waitstatus_to_exitcode(found[1])))
+        for pid, code in kinship.reap():
+            if child := ours.get(pid):
+                child.pid = None
+                ended.append((child, code))
         return ended
 
     def _begin(self, child: _Child) -> None:

@@ -264,9 +264,8 @@ class Processes:
         self.tags.kill_all_but(())
 
     def _reap(self) -> None:
-        with suppress(ChildProcessError):
-            while (child := os.waitpid(-1, os.WNOHANG))[0]:
-                self.exited(child[0], os.waitstatus_to_exitcode(child[1]))
+        for pid, code in kinship.reap():
+            self.exited(pid, code)
 
 
 def _raise_file_limit() -> int:
