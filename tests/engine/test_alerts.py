@@ -91,7 +91,7 @@ def test_alerts_are_retried_outlive_the_scheduler_and_arrive_together(new_engine
 
     wanted = (
         "broken.py does not load",
-        "stuck has been running",
+        "stuck has been",  # Running, or on a busy machine still queued.
         "missed the SLA",
         "&lt;!channel&gt;",
         "Late:<pre>load",

@@ -122,6 +122,25 @@ with database.read() as tx:
     assert said.split() == ["committed", "None"]
 
 
+def test_a_scheduler_whose_turn_never_ends_still_stops(new_engine):
+    program = """
+import signal
+from downwind.scheduler import service, stopping
+from downwind.settings import Settings
+from downwind.store import leadership
+from downwind.store.database import Database
+
+def renew(tx, **_):
+    signal.raise_signal(signal.SIGTERM)
+    while True:
+        signal.pause()
+
+leadership.renew, stopping._PATIENCE = renew, 1
+service.serve(Database(Settings()))
+"""
+    assert subprocess.run([sys.executable, "-c", program], env=new_engine().env).returncode == -signal.SIGALRM
+
+
 def test_a_second_start_and_a_taken_port_are_refused(new_engine):
     engine, other = new_engine().start(), new_engine()
     assert "already running" in engine.cli("standalone").stderr
