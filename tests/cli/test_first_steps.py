@@ -1,9 +1,12 @@
 """What works before any server has been started."""
 
+import json
 import subprocess
 import sys
 
+from tests.support.dags import HEAD, noted
 from tests.support.engine import DOWNWIND, clean_environment
+from tests.support.waiting import until
 
 SIMPLE = """
 from airflow.sdk import DAG, task
@@ -92,3 +95,33 @@ def test_a_trigger_says_what_it_waits_for_and_runs_once_there_is_a_server(idle):
     events = {row["event"]: row["owner"] for row in idle.engine.get("/eventLogs", dag_id="alpha")["event_logs"]}
     user = subprocess.check_output(["id", "-un"], text=True).strip()
     assert events == {"cli_dag_trigger": user, "cli_dag_unpause": user}
+
+
+def test_a_slow_parse_does_not_undo_what_was_recorded_meanwhile(idle):
+    engine = idle.engine
+    engine.write("a.py", HEAD + 'note("parsing", "")\nwait_for("go")\n' + SIMPLE.format("former"))
+    slow = subprocess.Popen([DOWNWIND, "dags", "list", "-o", "json"], env=engine.env, stdout=subprocess.PIPE)
+    until(lambda: noted(engine, "parsing"))
+    engine.write("a.py", SIMPLE.format("edited"))
+    engine.write("b.py", SIMPLE.format("added"))
+    assert ids(idle) == ["added", "edited"]
+    (engine.scratch / "go").touch()
+    assert [row["dag_id"] for row in json.loads(slow.communicate()[0])] == ["added", "edited"]
+
+
+def test_two_scripts_may_create_one_user_at_once(idle):
+    program = """
+import subprocess, sys
+from downwind.actions import users
+from downwind.cli.main import main
+
+def be_overtaken(password, hash_password=users.hash_password):
+    subprocess.run(sys.argv[1:], check=True)
+    return hash_password(password)
+
+users.hash_password = be_overtaken
+sys.exit(main(sys.argv[2:]))
+"""
+    create = [DOWNWIND, "users", "create", "-u", "ada", "-r", "Viewer", "-p", "correct horse"]
+    done = subprocess.run([sys.executable, "-c", program, *create], env=idle.engine.env, capture_output=True, text=True)
+    assert (done.returncode, done.stdout.count("Added ada"), "already exists" in done.stderr) == (0, 1, True)

@@ -21,7 +21,7 @@ from downwind.settings import Settings
 from downwind.store import dag_files as stored_files
 from downwind.store import dags
 from downwind.store.dag_files import FileRecord
-from downwind.store.database import Database
+from downwind.store.database import Database, Transaction
 
 _SLOW = 3
 """Seconds after which we say what takes so long. A broken file that took longer is not tried on the off chance."""
@@ -36,7 +36,7 @@ def refresh(*, retry_broken: bool = False, everything: bool = False, also: Colle
         if not (everything or why.outage(tx)) or not _folders(settings):
             return
         unlisted = tuple(settings.dag_bundles.keys() - _folders(settings).keys())
-        known = {one.path: one for one in stored_files.every(tx) if Address.of(one.path).bundle not in unlisted}
+        known = _stored(tx, unlisted)
         with_dags = {dag.path for dag in dags.every(tx) if dag.is_owned}
     listing = _settled_listing(settings)
     due = set(listing.files) if everything else _outdated(settings, listing, known, with_dags)
@@ -45,7 +45,8 @@ def refresh(*, retry_broken: bool = False, everything: bool = False, also: Colle
         due |= {path for path, file in known.items() if file.error and (file.seconds or 0) < _SLOW}
     due = {*due, *also} & listing.files.keys()
     if due or has_moved:
-        _record(database, Listed(tuple(listing.files), listing.skipped, unlisted), _parse(database, due) if due else [])
+        results = _parse(database, due) if due else []
+        _record(database, known, Listed(tuple(listing.files), listing.skipped, unlisted), results)
 
 
 def scan(settings: Settings, folder: Path | None = None) -> Listing:
@@ -55,6 +56,10 @@ def scan(settings: Settings, folder: Path | None = None) -> Listing:
 def _folders(settings: Settings) -> dict[str, Path]:
     """Git bundles are left to the worker."""
     return {name: folder for name, folder in settings.local_bundles.items() if folder.is_dir()}
+
+
+def _stored(tx: Transaction, unlisted: Collection[str]) -> dict[str, FileRecord]:
+    return {one.path: one for one in stored_files.every(tx) if Address.of(one.path).bundle not in unlisted}
 
 
 def _settled_listing(settings: Settings) -> Listing:
@@ -83,9 +88,13 @@ def _outdated(settings: Settings, listing: Listing, known: dict[str, FileRecord]
     return edited | {path for path in listing.files if parsed_at.get(path, 0) < changed_at}
 
 
-def _record(database: Database, listed: Listed, results: list[Parsed]) -> None:
+def _record(database: Database, known: dict[str, FileRecord], listed: Listed, results: list[Parsed]) -> None:
+    """What a worker has recorded since `known` was read may be newer, and it would not say that again."""
     with database.write() as tx:
-        dag_files.record_listing(tx, listed)
+        stored = _stored(tx, listed.unlisted)
+        results = [parsed for parsed in results if stored.get(parsed.path) == known.get(parsed.path)]
+        if stored == known:
+            dag_files.record_listing(tx, listed)
         for parsed in results:
             dag_files.record_parse(tx, parsed)
         contested = {file.path for file in stored_files.every(tx, broken=True) if file.contested}

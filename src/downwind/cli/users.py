@@ -7,6 +7,7 @@ import getpass
 import secrets
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING
 from downwind.actions import users as actions
 from downwind.actions.access import ROLES
 from downwind.cli import flags, home, output
-from downwind.core.errors import Invalid
+from downwind.core.errors import Conflict, Invalid
 from downwind.store import users
 
 if TYPE_CHECKING:
@@ -65,10 +66,17 @@ def list_users(arguments: Namespace) -> None:
 
 
 def create(arguments: Namespace) -> None:
+    """A user that exists is no error, as in Airflow: start-up scripts run this every time, on several machines."""
     with home.reading() as tx:
-        if users.get(tx, arguments.username):  # No error, as in Airflow: start-up scripts run this every time.
-            output.note(f"The user {arguments.username!r} already exists, and is unchanged.")
+        is_new = users.get(tx, arguments.username) is None
+    if is_new:
+        with suppress(Conflict):
+            _add(arguments)
             return
+    output.note(f"The user {arguments.username!r} already exists, and is unchanged.")
+
+
+def _add(arguments: Namespace) -> None:
     password = _password(arguments)
     hashed = actions.hash_password(password)
     with home.changing("users_create", username=arguments.username, role=arguments.role) as tx:
