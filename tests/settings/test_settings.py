@@ -84,6 +84,21 @@ def test_recording_a_setting_follows_a_link_to_another_disk(load, tmp_path):
         assert (tmp_path / "downwind.cfg").is_symlink()
 
 
+def test_two_that_record_a_setting_at_once_both_succeed_and_keep_the_file_private(load, tmp_path, monkeypatch):
+    first, file = load(downwind_cfg="[core]\nparallelism = 2\n"), tmp_path / "downwind.cfg"
+    file.chmod(0o600)
+
+    def be_overtaken(draft, *text):
+        monkeypatch.undo()
+        load().record_generation(2)
+        draft.write_text(*text)
+
+    monkeypatch.setattr(Path, "write_text", be_overtaken)
+    first.record_generation(2)
+    assert (load().airflow_generation, load().parallelism, file.stat().st_mode & 0o777) == (2, 2, 0o600)
+    assert list(tmp_path.iterdir()) == [file]
+
+
 def test_a_generation_that_was_chosen_while_a_worker_waited_for_dags_stands(load):
     of_worker = load()
     assert of_worker.airflow_generation is None

@@ -101,10 +101,13 @@ class Sources:
         rest = [line for line in lines[after:end] if not re.match(rf"\s*{key}\s*[=:]", line, re.IGNORECASE)]
         lines[after:end] = [f"# {comment}", f"{key} = {value}", *rest]
         file = self.own_path.resolve()  # A link may lead to another disk, to which no draft could be renamed.
-        draft = file.with_name(f"{file.name}.new")
+        draft = file.with_name(f".{file.name}.{os.urandom(8).hex()}")  # A command and a worker may both be writing.
         draft.touch(file.stat().st_mode if file.exists() else 0o666)
-        draft.write_text("\n".join(lines) + "\n", "utf-8")
-        draft.replace(file)
+        try:
+            draft.write_text("\n".join(lines) + "\n", "utf-8")
+            draft.replace(file)
+        finally:
+            draft.unlink(missing_ok=True)
         self.__dict__.pop("own_file", None)
 
 
