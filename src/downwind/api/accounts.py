@@ -10,7 +10,7 @@ from downwind.actions.access import Can
 from downwind.api.calls import Call
 from downwind.api.inputs import Body, Int, Name, Text, When
 from downwind.api.routing import ANYONE, Routes
-from downwind.core.errors import Invalid
+from downwind.core.errors import Conflict, Invalid
 from downwind.store import users as stored
 from downwind.store.users import TokenRecord, UserRecord
 
@@ -104,6 +104,8 @@ def change_password(call: Call, body: PasswordBody) -> None:
     """This ends all of the user's logins."""
     user = call.logins.by_password(call.request, call.user.username, body.current_password)
     password_hash = users.hash_password(body.password)
+    if users.get(call.tx, user.username).stamp != user.stamp:
+        raise Conflict("Someone changed the password just now. Log in with the new one.")
     users.change(call.tx, user.username, password_hash=password_hash)
 
 

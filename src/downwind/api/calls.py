@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
-from functools import cached_property
+from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 from urllib.parse import unquote
 
@@ -41,12 +40,19 @@ class Call:
         self._address = {name: unquote(text) for name, text in request.path_params.items()}
         self._touched: set[str] = set()
         self._transactions = ExitStack()
+        self._tx: Transaction | None = None
 
-    @cached_property
+    @property  # In Python 3.11, a `cached_property` that waits for the write lock makes every other call wait too.
     def tx(self) -> Transaction:
         """Begun on first use, and committed with the call's entry in the audit log."""
-        read = self.database.glance if self.operation.method == "GET" else self.database.read
-        return self._transactions.enter_context(read(snapshot=True) if self.reads else self.database.write())
+        if self._tx is None:
+            self._tx = self._transactions.enter_context(self._begin())
+        return self._tx
+
+    def _begin(self) -> AbstractContextManager[Transaction]:
+        if not self.reads:
+            return self.database.write()
+        return self.database.glance(snapshot=True) if self.operation.method == "GET" else self.database.read()
 
     def require(self, dag_id: str, permission: Can | None = None) -> None:
         """Refuse a caller who lacks a permission for this DAG. It is the operation's own, unless another is named."""

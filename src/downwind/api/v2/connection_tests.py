@@ -18,6 +18,7 @@ from downwind.api.v2.connections import ConnectionBody
 from downwind.core.errors import NotFound, Refused
 from downwind.core.records import ConnectionRecord
 from downwind.store import connection_tests
+from downwind.store import connections as stored
 from downwind.store.connection_tests import ConnectionTest
 from downwind.store.database import Database
 
@@ -50,17 +51,22 @@ def enqueue_connection_test(call: Call, body: ConnectionTestRequestBody) -> Conn
     connection = connections.candidate(call.tx, body.record())
     test = ConnectionTest(token=secrets.token_urlsafe(), connection_id=connection.conn_id, created_at=call.tx.now)
     connection_tests.put(call.tx, test)
-    arguments = (call.database, test, connection, body.commit_on_success)
+    former = stored.get(call.tx, connection.conn_id)
+    arguments = (call.database, test, connection, former, body.commit_on_success)
     call.tx.after_commit.append(threading.Thread(target=_finish, args=arguments, daemon=True).start)
     return test
 
 
-def _finish(database: Database, test: ConnectionTest, connection: ConnectionRecord, keep: bool) -> None:
+def _finish(
+    database: Database, test: ConnectionTest, connection: ConnectionRecord, former: ConnectionRecord | None, keep: bool
+) -> None:
     try:
         works, message = connections.test(database, connection)
     except Refused as error:
         works, message = False, str(error)
     with database.write() as tx:
+        if works and keep and stored.get(tx, connection.conn_id) != former:
+            works, message = False, "It works, but was not saved, as the Connection changed meanwhile. Try again."
         if works and keep:
             connections.create(tx, connection, overwrite=True)
         connection_tests.put(tx, replace(test, state="success" if works else "failed", result_message=message))
