@@ -220,7 +220,7 @@ class Audit:
         self.marks, self.moves = defaultdict(list), defaultdict(list)
         for mark in campaign.marks():
             self.marks[mark[:4]].append(mark)
-        with database.read(snapshot=True) as tx:
+        with database.read() as tx:
             self.runs = {run.id: run for run in tx.execute(select(tables.runs))}
             for move in tx.execute(select(tables.transitions).order_by(tables.transitions.c.id)):
                 if move.task_id:

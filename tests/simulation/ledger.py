@@ -108,7 +108,7 @@ class Ledger:
 
     def audit(self):
         assert not self._alive, f"{list(self._alive)} still run"
-        with self._world.database.read(snapshot=True) as tx:
+        with self._world.database.read() as tx:
             assert not leases.every(tx), "a lease outlives its launch"
             kept = {run.id: run for run in runs.find(tx, FindRuns())}
             moves = tx.execute(_TRANSITIONS).all()

@@ -41,7 +41,7 @@ def check_limits(world, board, runs_before, launches_before):
 def check_against_store(world, scheduler):
     """A scheduler that began now would hold the same, and would find nothing that this one has left undone."""
     board, cache = scheduler.board, scheduler._cache
-    with world.database.read(snapshot=True) as tx:
+    with world.database.read() as tx:
         rebuilt, stored_dags, stored_leases = boards.load(tx), dags.every(tx), leases.every(tx)
     assert {lease.launch_id for lease in stored_leases} == scheduler.leases._held.keys(), "the leases differ"
     _assert_same(_contents(board, cache.planner.dags.values()), _contents(rebuilt, stored_dags))

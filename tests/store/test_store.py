@@ -166,9 +166,10 @@ def test_a_deposed_scheduler_can_change_nothing(database):
         assert instances.of_run(tx, record.id)[0].state == "running"
 
 
-def test_a_glance_at_a_snapshot_sees_no_later_write(database):
+@pytest.mark.parametrize("is_glance", [False, True])
+def test_a_read_or_a_glance_at_a_snapshot_sees_no_later_write(database, is_glance):
     for keys in ([], ["0"]):
-        with database.glance(snapshot=True) as tx:
+        with database.glance(snapshot=True) if is_glance else database.read() as tx:
             assert variables.keys(tx) == keys
             with database.write() as writing:
                 variables.put(writing, VariableRecord(str(len(keys)), "value"))

@@ -31,7 +31,7 @@ def check(database, **options):
 def violations(database, *, quiet=False, limits=True):
     """Pass `limits=False` if a limit was lowered while work was running, as that stops nothing."""
     rules = [*ALWAYS, *([_limits_are_kept] if limits else ()), *(WHEN_QUIET if quiet else ())]
-    with database.read(snapshot=True) as tx:
+    with database.read() as tx:
         stored = _Stored(tx)
         return [violation for rule in rules for violation in rule(stored)]
 

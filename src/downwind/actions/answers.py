@@ -16,7 +16,7 @@ from downwind.core.journal import Key, launch_prefix
 from downwind.core.messages import Reply, Request
 from downwind.core.names import check_xcom_key
 from downwind.core.records import RunRecord, VariableRecord
-from downwind.store import assets, connections, dags, instances, receipts, runs, variables, xcoms
+from downwind.store import assets, connections, dags, instances, receipts, runs, specs, variables, xcoms
 from downwind.store.database import Transaction, is_outage
 
 log = logging.getLogger(__name__)
@@ -128,10 +128,10 @@ def _instances_of(tx: Transaction, run: RunRecord, ask: asks.FindInstances) -> a
 
 
 def _facts(tx: Transaction, dag_id: str) -> asks.DagFacts | None:
-    dag = dags.get(tx, dag_id)
-    if dag is None:
+    dag, spec = dags.get(tx, dag_id), specs.latest_of(tx, dag_id)
+    if dag is None or spec is None:
         return None
-    return asks.DagFacts(dags.graph(tx, dag.version_id).spec, dag.file, dag.is_paused, dag.is_stale, dag.next_run_after)
+    return asks.DagFacts(spec, dag.file, dag.is_paused, dag.is_stale, dag.next_run_after)
 
 
 def _trigger(tx: Transaction, ask: asks.TriggerRun) -> RunRecord:

@@ -72,7 +72,7 @@ class Cleaning:
     def _clean(self, kind: Kind, first: int, last: int, size: int) -> int:
         """Returns the id that it got to. All is judged under the write lock, as a run may have been cleared since."""
         rule = self._rules[kind]
-        with self._database.read(snapshot=True) if self._is_dry else self._database.write() as tx:
+        with self._database.read() if self._is_dry else self._database.write() as tx:
             self._needs, stop_at = Needs(tx, self._event_sources), time.monotonic() + _LONGEST_BATCH
             for key in rule.rows.old(tx, self._scope, first - 1, size, last):
                 if kind != "run's XComs" or cleaning.has_xcoms(tx, key):

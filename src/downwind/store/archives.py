@@ -73,7 +73,7 @@ def _snapshot_with_files(database: Database, archive: ZipFile) -> Iterator[tuple
     packed: set[str] = set()
     missed: set[str] = set()
     while True:
-        with database.read(snapshot=True) as tx:
+        with database.read() as tx:
             named = transfer.spilled(tx)
             packed |= {name for name in named - packed if _pack(archive, tx.settings, name)}
             if (lost := named - packed) <= missed:
@@ -98,7 +98,7 @@ class Backup(NamedTuple):
 
     def restore(self, target: Transaction) -> list[str]:
         """Give a home another past. Returns the XCom files that neither has."""
-        with self.database.read(snapshot=True) as source:
+        with self.database.read() as source:
             missing = transfer.replace_with_files(target, source, zipfile.Path(self.archive, _SPILLED))
         instances.forget_workers(target)
         leases.withdraw_offers(target)

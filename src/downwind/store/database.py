@@ -117,15 +117,15 @@ class Database:
         return Cipher(self.settings)
 
     @contextmanager
-    def read(self, *, snapshot: bool = False) -> Iterator[Transaction]:
-        """With `snapshot`, all of its queries see the database as the first did. That may cost a round trip."""
+    def read(self) -> Iterator[Transaction]:
+        """All of its queries see the database as the first did."""
         with self.backend.engine.connect() as connection:
-            self.backend.begin_read(connection, snapshot)
+            self.backend.begin_read(connection)
             yield Transaction(self, connection)
 
     @contextmanager
     def glance(self, *, snapshot: bool = False) -> Iterator[Transaction]:
-        """A `read` for a hot path. On PostgreSQL it is not rolled back, so it must never write."""
+        """A `read` for a hot path. It must never write, and without `snapshot` each query may see a later commit."""
         with self.backend.glancing(snapshot) as connection:
             yield Transaction(self, connection)
 

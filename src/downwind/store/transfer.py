@@ -28,7 +28,6 @@ _OWNERS_FIRST = [table for table in tables.metadata.sorted_tables if table is no
 
 
 def replace(target: Transaction, source: Transaction) -> None:
-    """`source` must be a snapshot."""
     for table in reversed(_OWNERS_FIRST):
         target.execute(delete(table))
     for table in _OWNERS_FIRST:

@@ -104,7 +104,7 @@ def copy(arguments: Namespace) -> None:
         _explaining("Nothing was copied"),
         closing(Database(source.settings, backend, migrate=False)) as target,
         _replacing(target, f"a copy of {source.backend.name}", arguments.yes) as tx,
-        source.read(snapshot=True) as snapshot,
+        source.read() as snapshot,
     ):
         missing = transfer.replace_with_files(tx, snapshot)
         _check_stopped(source)  # What a scheduler that started meanwhile has done would be missing.
@@ -123,7 +123,7 @@ def reset(arguments: Namespace) -> None:
     with (
         closing(Database(database.settings, backends.Sqlite(None))) as empty,
         _replacing(database, "an empty one", arguments.yes) as tx,
-        empty.read(snapshot=True) as nothing,
+        empty.read() as nothing,
     ):
         transfer.replace_with_files(tx, nothing)
     output.say(f"The database at {database.backend.name} is empty. Logs and keys were left as they are.")

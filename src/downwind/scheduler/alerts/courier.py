@@ -38,7 +38,7 @@ class Courier:
 
     def deliver(self) -> float:
         """Send all that waits as one message. Returns the seconds to rest, during which a burst gathers."""
-        with self._database.read(snapshot=True) as tx:
+        with self._database.read() as tx:
             waiting = alerts.waiting(tx, self._place, _PER_MESSAGE)
             batch = list(waiting.values())
             _explain(tx, batch[: wording.SHOWN])

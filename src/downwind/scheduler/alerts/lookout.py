@@ -31,7 +31,7 @@ class Lookout:
         self._database = database
 
     def look(self) -> float:
-        with self._database.read(snapshot=True) as tx:
+        with self._database.read() as tx:
             known = alerts.known_troubles(tx)
             found = dict([*_import_errors(tx), *_held_schedules(tx), *_long_waits(tx)])
         new = {name: alert for name, alert in found.items() if alert and name not in known}

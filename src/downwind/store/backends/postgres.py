@@ -53,10 +53,9 @@ class Postgres(Backend):
     def writing(self) -> contextlib.AbstractContextManager[Connection]:
         return self.engine.begin()
 
-    def begin_read(self, connection: Connection, snapshot: bool) -> None:
+    def begin_read(self, connection: Connection) -> None:
         """The driver sends BEGIN itself."""
-        if snapshot:
-            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 
     @contextlib.contextmanager
     def glancing(self, snapshot: bool) -> Iterator[Connection]:

@@ -85,13 +85,13 @@ class Sqlite(Backend):
         finally:
             os.close(descriptor)
 
-    def begin_read(self, connection: Connection, snapshot: bool) -> None:
+    def begin_read(self, connection: Connection) -> None:
         driver_of(connection).execute("BEGIN")
 
     @contextlib.contextmanager
     def glancing(self, snapshot: bool) -> Iterator[Connection]:
         with self.engine.connect() as connection:
-            self.begin_read(connection, snapshot)
+            self.begin_read(connection)
             yield connection
 
     def lock_schema(self, connection: Connection) -> None:
