@@ -64,6 +64,14 @@ def test_a_file_that_hangs_times_out_where_it_hung(worker):
     assert "dagbag_import_timeout" in worker.outcome(launches[0]).error.message
 
 
+def test_the_wait_for_a_process_is_no_part_of_a_files_time(worker):
+    slow_start = "import sys, time\nif 'downwind.worker.agent' in sys.orig_argv:\n    time.sleep(2.3)"
+    (worker.home / "sitecustomize.py").write_text(slow_start)
+    worker.write("d.py", dag_file(top="time.sleep(0.8)"))
+    worker.start(AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT="3", PYTHONPATH=str(worker.home))
+    assert worker.parsed("d.py").error is None
+
+
 def test_files_that_hang_hold_up_neither_other_files_nor_their_own_repair(worker):
     for name in "ab":
         worker.write(f"{name}.py", named_by("'never'", "time.sleep(300)"))

@@ -91,7 +91,7 @@ class Work(Owner):
         self.is_over = False
         self._starts = 0
         self._is_overdue = False
-        self._deadline = Watchdog(site.loop, self._on_overdue, self._awaits_scheduler)
+        self._deadline = Watchdog(site.loop, self._on_overdue, self._is_excused)
         self._has_asked = False
         self._stuck_at: int | None = None
 
@@ -172,6 +172,10 @@ class Work(Owner):
             loaded.footprint = replace(loaded.footprint, impurity=impurity, answers=frozenset(self.transcript.answers))
         return loaded
 
+    def _is_excused(self) -> bool:
+        """A process is unborn while its parent starts or imports, under a limit of its own."""
+        return bool(self.process and self.process.pid is None) or self._awaits_scheduler()
+
     def _awaits_scheduler(self) -> bool:
         """Whether the load asks questions, and one request has gone unanswered for a whole tick."""
         before, self._stuck_at = self._stuck_at, self.site.link.oldest_request if self._has_asked else None
@@ -179,9 +183,7 @@ class Work(Owner):
 
     def _on_overdue(self) -> None:
         assert self.process
-        if self.process.pid is None and not self._is_overdue:  # Its parent is still importing, under its own limit.
-            self.watch_load()
-        elif self._is_overdue:
+        if self._is_overdue:
             self.process.kill()
         else:
             self._is_overdue = True
