@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from downwind.cli import parts
+from downwind.settings import Settings
 from tests.support.dags import HEAD, noted
 from tests.support.patient import UNHARMED, begin, go
 from tests.support.waiting import until
@@ -139,6 +141,14 @@ leadership.renew, stopping._PATIENCE = renew, 1
 service.serve(Database(Settings()))
 """
     assert subprocess.run([sys.executable, "-c", program], env=new_engine().env).returncode == -signal.SIGALRM
+
+
+def test_a_port_that_is_let_go_in_a_moment_is_waited_for(tmp_path, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as former:
+        address = former.getsockname()
+        monkeypatch.setattr(parts.time, "sleep", lambda _: former.close())
+        with parts.listen(Settings({"DOWNWIND_HOME": str(tmp_path), "AIRFLOW__API__PORT": str(address[1])})) as taken:
+            assert taken.getsockname() == address
 
 
 def test_a_second_start_and_a_taken_port_are_refused(new_engine):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import fcntl
 import gc
 import logging
 import os
 import socket
 import sys
+import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -23,11 +25,12 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_PORT_PATIENCE = 2
+
 
 def listen(settings: Settings) -> socket.socket:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        listener = socket.create_server((settings.host, settings.port), family=family, backlog=1024)
+        listener = _bind((settings.host, settings.port))
     except (OSError, OverflowError) as error:
         why = str(getattr(error, "strerror", error)).partition(" (while")[0]
         raise Unusable(
@@ -37,6 +40,18 @@ def listen(settings: Settings) -> socket.socket:
     # Connections inherit this as they arrive, which may be before the API is up. Without it each reply takes 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def _bind(address: tuple[str, int]) -> socket.socket:
+    """The API of a command that was just killed may hold the port for a moment longer."""
+    family, deadline = socket.AF_INET6 if ":" in address[0] else socket.AF_INET, time.monotonic() + _PORT_PATIENCE
+    while True:
+        try:
+            return socket.create_server(address, family=family, backlog=1024)
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE or time.monotonic() > deadline:
+                raise
+        time.sleep(0.05)
 
 
 def open_database(settings: Settings, *, to_schedule: bool = False) -> Database:
