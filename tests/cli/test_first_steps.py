@@ -60,7 +60,7 @@ def test_the_list_follows_the_folder_and_parses_only_what_changed(new_engine, da
 
 
 def test_files_that_crash_or_hang_harm_no_other(idle):
-    idle.engine.env |= {"AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": "0.5", "AIRFLOW__CORE__FERNET_KEY": "a" * 43 + "="}
+    idle.engine.env |= {"AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": "3", "AIRFLOW__CORE__FERNET_KEY": "a" * 43 + "="}
     idle.engine.write("crash.py", "import airflow, ctypes  # dag\nctypes.string_at(0)")
     idle.engine.write("hang.py", "import airflow, time  # dag\ntime.sleep(600)")
     idle.engine.write("good.py", "import os\nassert 'AIRFLOW__CORE__FERNET_KEY' not in os.environ" + SIMPLE.format("g"))

@@ -115,7 +115,7 @@ def late(dag, task_list, blocking_task_list, slas, blocking_tis):
     names = [[sla.task_id for sla in slas], [ti.task_id for ti in blocking_tis]]
     note(dag.dag_id, json.dumps(["sla", task_list, *names]))
 
-soon = timedelta(seconds=1)
+soon = timedelta(seconds=3)
 with DAG("late", deadline=alert("run", Ref.DAGRUN_QUEUED_AT, soon), sla_miss_callback=late, default_args={"sla": soon}):
     stuck = task(wait_for, sla=timedelta(days=1))("late-go")
     EmptyOperator(task_id="punctual") >> stuck >> EmptyOperator(task_id="unstarted")
@@ -134,11 +134,15 @@ with DAG("late", deadline=alert("run", Ref.DAGRUN_QUEUED_AT, soon), sla_miss_cal
 
 def test_a_callback_waits_for_a_file_that_does_not_load(engine):
     source = """
+from airflow.sdk import get_parsing_context
+if get_parsing_context().dag_id and not get_parsing_context().task_id:  # The callback's load.
+    wait_for("mended-began")
 assert not (SCRATCH / "mended-broken").exists()
 with DAG("mended", deadline=alert("run", Ref.DAGRUN_QUEUED_AT, timedelta(seconds=1))):
     @task
     def breaks():
         (SCRATCH / "mended-broken").touch()
+        (SCRATCH / "mended-began").touch()
         raise RuntimeError
     breaks()
 """

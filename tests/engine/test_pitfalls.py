@@ -31,10 +31,12 @@ with DAG("killed"):
 
 def test_a_timeout_ends_a_task_that_cannot_hear_it(engine):
     source = """
+def deafen(context):
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM, signal.SIGTERM])
+
 with DAG("deaf"):
-    @task(execution_timeout=timedelta(seconds=0.2))
+    @task(execution_timeout=timedelta(seconds=0.2), pre_execute=deafen)
     def deaf():
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM, signal.SIGTERM])
         note("deaf", os.getpid())
         time.sleep(100)
     deaf()

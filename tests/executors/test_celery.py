@@ -4,6 +4,7 @@ import signal
 import socket
 
 from tests.support.celery import CeleryEngine
+from tests.support.dags import noted
 from tests.support.waiting import until
 
 QUEUES = """
@@ -38,9 +39,10 @@ def test_tasks_run_once_through_repeats_losses_a_wrong_address_and_a_drain(tmp_p
         until(lambda: f"can reach the API server. celery@astray says: {address}" in run.reasons("astray"))
         astray.terminate()
 
-        leaving = engine.start_worker("leaving", "-q", "doubled,drained,stopped")
+        leaving = engine.start_worker("leaving", "-q", "drained,stopped")
+        engine.start_worker("rival", "-q", "doubled")
         engine.start_worker("staying", "-q", "doubled,lost,astray")
-        run.wait_for("doubled", "success").wait_for("drained", "running").wait_for("stopped", "running")
+        until(lambda: {"drained", "stopped"} <= set(noted(engine, "starts")))
         leaving.terminate()
         until(lambda: "Draining: 2 still running" in engine.output, lambda: engine.output)
         (engine.scratch / "drained").touch()
@@ -51,7 +53,7 @@ def test_tasks_run_once_through_repeats_losses_a_wrong_address_and_a_drain(tmp_p
         assert run.wait().states == dict.fromkeys(run.tasks, "success") | {"stopped": "failed"}
         assert astray.wait(60) == 0
         assert {row["try_number"] for row in run.tasks.values()} == {1}
-        assert sorted((engine.scratch / "starts").read_text().split()) == sorted(run.tasks)
+        assert sorted(noted(engine, "starts")) == sorted(run.tasks)
         assert "the worker is shutting down" in run.log("stopped")
     finally:
         closed.close()

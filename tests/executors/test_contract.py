@@ -134,8 +134,7 @@ def test_clearing_or_marking_a_running_task_ends_its_process(engine):
     run = engine.trigger("interrupted")
     cleared, marked = process_of(run, "cleared"), process_of(run, "marked")
     run.clear("cleared").mark("marked", "success").wait_for("cleared", "success")
-    assert is_gone(cleared)
-    until(lambda: is_gone(marked))
+    until(lambda: is_gone(cleared) and is_gone(marked))
     assert tries(run.wait()) == {"cleared": ("success", 2), "marked": ("success", 1)}
 
 

@@ -26,6 +26,10 @@ from tests.support.dags import HEAD
 from tests.support.needs import AS_ROOT, need
 from tests.support.waiting import until
 
+HELD = """
+with DAG("held"):
+    task(wait_for, retries=1, retry_delay=timedelta(0))("restored")
+"""
 BUSY = """
 LARGE = Asset("large")
 with DAG("busy", max_active_runs=3, default_args={"retries": 3, "retry_delay": timedelta(0)}):
@@ -110,8 +114,12 @@ def test_a_backup_taken_under_load_restores_and_its_runs_finish(new_engine, data
     engine, restored = new_engine(database_url), new_engine(database_url and postgres.new_database())
     for each in (engine, restored):
         each.write("busy.py", HEAD + BUSY)
+        each.write("held.py", HEAD + HELD)
         each.env["AIRFLOW__CORE__FERNET_KEY"] = KEY
+    (restored.scratch / "restored").touch()
     engine.start().wait_for_dag("after")
+    engine.wait_for_dag("held")
+    engine.trigger("held").wait_for("wait_for", "running")
     made, is_over = [engine.trigger("busy") for _ in range(4)], threading.Event()
 
     def churn():
@@ -139,9 +147,9 @@ def test_a_backup_taken_under_load_restores_and_its_runs_finish(new_engine, data
     assert done.returncode == 0, done.stderr
     with opened(restored.env) as database:
         invariants.check(database)
-        assert any(row.end_date is None for row in contents(restored.env)["runs"])
         for run in restored.start().wait_for_runs("busy", 4):
             assert (run.state, run.xcom("measure", map_index=1)) == ("success", 70_001)
+        assert [run.state for run in restored.wait_for_runs("held", 1)] == ["success"]
         until(lambda: not invariants.violations(database, quiet=True), lambda: invariants.check(database, quiet=True))
 
 

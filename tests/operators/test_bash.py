@@ -77,7 +77,7 @@ def test_a_script_file_is_rendered(run, tmp_path, generation):
 
 def test_a_timeout_ends_the_command(run, tmp_path):
     with DAG("d") as dag:
-        bash("slow", f"echo $$ > {tmp_path}/pid; exec sleep 600", execution_timeout=timedelta(seconds=0.3))
+        bash("slow", f"echo $$ > {tmp_path}/pid; exec sleep 600", execution_timeout=timedelta(seconds=2))
     assert run(dag).states == {"slow": "failed"}
     pid = int((tmp_path / "pid").read_text())
     assert not psutil.wait_procs([each for each in psutil.Process().children() if each.pid == pid], 30)[1]

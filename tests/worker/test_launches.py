@@ -51,7 +51,7 @@ def test_all_output_is_in_the_log_in_order_before_the_end_is_reported(shared, ad
 def test_a_short_task_sends_its_progress_with_its_end_and_a_long_one_before(shared, add):
     path = add(dag_file(ANNOUNCE + "while not os.path.exists('proceed'):\n    time.sleep(0.01)"))
     slow = shared.launch(path)
-    assert until(lambda: shared.heard(Progress, slow))[0].pid == shared.announced_pid(slow)
+    assert until(lambda: [one.pid for one in shared.heard(Progress, slow) if one.pid])[0] == shared.announced_pid(slow)
     (shared.home / "proceed").touch()
 
     def rides_along():
@@ -103,7 +103,8 @@ def test_a_process_that_dies_fails_with_the_cause(shared, add, body, words):
 
 
 def test_a_timeout_that_the_task_cannot_hear_still_ends_it(shared, add):
-    path = add(dag_file(DEAF + ANNOUNCE + "time.sleep(300)"))
+    deafen = "pre_execute=lambda _: signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM, signal.SIGTERM])"
+    path = add(dag_file(ANNOUNCE + "time.sleep(300)", arguments=deafen))
     launch = shared.launch(path, timeout=timedelta(seconds=0.25))
     error = shared.outcome(launch).error
     assert error.type == "AirflowTaskTimeout"
@@ -113,11 +114,12 @@ def test_a_timeout_that_the_task_cannot_hear_still_ends_it(shared, add):
 
 
 @pytest.mark.parametrize(("setup", "is_killed"), [("", False), (DEAF, True)], ids=["heeds", "ignores"])
-def test_a_stop_is_sigterm_and_then_sigkill(shared, add, setup, is_killed):
-    launch = shared.launch(add(dag_file(setup + ANNOUNCE + "time.sleep(300)")))
-    pid = shared.announced_pid(launch)
-    shared.send(Stop(launch.id, "it was marked failed"))
-    message = shared.outcome(launch).error.message
+def test_a_stop_is_sigterm_and_then_sigkill(worker, setup, is_killed):
+    worker.write("d.py", dag_file(setup + ANNOUNCE + "time.sleep(300)"))
+    launch = worker.start(AIRFLOW__CORE__KILLED_TASK_CLEANUP_TIME="0.3" if is_killed else "300").launch()
+    pid = worker.announced_pid(launch)
+    worker.send(Stop(launch.id, "it was marked failed"))
+    message = worker.outcome(launch).error.message
     assert "it was marked failed" in message
     assert ("SIGKILL" in message) == is_killed
     until(lambda: is_dead(pid))

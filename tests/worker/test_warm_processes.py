@@ -380,7 +380,7 @@ def test_a_task_ends_as_a_script_does(shared, add, tmp_path):
         global LEFT_OPEN
         LEFT_OPEN = open({str(tmp_path / "unflushed")!r}, "a")
         LEFT_OPEN.write("x")
-        threading.Timer(0.05, print, ["the thread"]).start()
+        threading.Thread(target=lambda: (threading.main_thread().join(), time.sleep(0.05), print("the thread"))).start()
         atexit.register(print, "the task's handler")
     """
     path = add(dag_file(body, "import atexit\natexit.register(print, 'the file\\'s handler')"))
