@@ -109,6 +109,22 @@ def test_a_slow_parse_does_not_undo_what_was_recorded_meanwhile(idle):
     assert [row["dag_id"] for row in json.loads(slow.communicate()[0])] == ["added", "edited"]
 
 
+def test_a_parse_that_an_older_one_overtook_is_done_again(idle):
+    engine = idle.engine
+    engine.write("helper.py", "NAME = 'former'")
+    waiting = 'from helper import NAME\nnote("parsing", NAME)\nwait_for(NAME)\n'
+    engine.write("a.py", HEAD + waiting + SIMPLE.replace("{!r}", "NAME"))
+    older = subprocess.Popen([DOWNWIND, "dags", "reserialize"], env=engine.env)
+    until(lambda: noted(engine, "parsing"))
+    engine.write("helper.py", "NAME = 'edited'")
+    newer = subprocess.Popen([DOWNWIND, "dags", "reserialize"], env=engine.env)
+    until(lambda: "edited" in noted(engine, "parsing"))
+    for name, command in (("former", older), ("edited", newer)):
+        (engine.scratch / name).touch()
+        assert command.wait() == 0
+    assert ids(idle) == ["edited"]
+
+
 def test_two_scripts_may_create_one_user_at_once(idle):
     program = """
 import subprocess, sys

@@ -46,7 +46,8 @@ def refresh(*, retry_broken: bool = False, everything: bool = False, also: Colle
     due = {*due, *also} & listing.files.keys()
     if due or has_moved:
         results = _parse(database, due) if due else []
-        _record(database, known, Listed(tuple(listing.files), listing.skipped, unlisted), results)
+        if not _record(database, known, Listed(tuple(listing.files), listing.skipped, unlisted), results):
+            refresh(also=due)
 
 
 def scan(settings: Settings, folder: Path | None = None) -> Listing:
@@ -88,8 +89,8 @@ def _outdated(settings: Settings, listing: Listing, known: dict[str, FileRecord]
     return edited | {path for path in listing.files if parsed_at.get(path, 0) < changed_at}
 
 
-def _record(database: Database, known: dict[str, FileRecord], listed: Listed, results: list[Parsed]) -> None:
-    """What a worker has recorded since `known` was read may be newer, and it would not say that again."""
+def _record(database: Database, known: dict[str, FileRecord], listed: Listed, results: list[Parsed]) -> bool:
+    """False if a worker or a command has recorded anything since `known` was read. That may be newer, and stands."""
     with database.write() as tx:
         stored = _stored(tx, listed.unlisted)
         results = [parsed for parsed in results if stored.get(parsed.path) == known.get(parsed.path)]
@@ -101,6 +102,7 @@ def _record(database: Database, known: dict[str, FileRecord], listed: Listed, re
         for parsed in results:
             if parsed.path in contested:  # Its rival may have let go of the id since.
                 dag_files.record_parse(tx, parsed)
+    return stored == known
 
 
 def _parse(database: Database, paths: Collection[str]) -> list[Parsed]:
