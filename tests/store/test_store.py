@@ -166,6 +166,26 @@ def test_a_deposed_scheduler_can_change_nothing(database):
         assert instances.of_run(tx, record.id)[0].state == "running"
 
 
+def test_a_scheduler_that_is_deposed_as_it_starts_leaves_the_changes_to_the_next(database):
+    with database.write() as tx:
+        leadership.seize(tx, "usurper")
+        tx.post("pools")
+    with pytest.raises(Deposed):
+        Scheduler(database, fence=0)
+    with database.write() as tx:
+        assert tx.take_changes() == [("pools", "")]
+
+
+@pytest.mark.timeout(30)
+def test_a_process_that_freezes_in_a_write_aside_holds_up_no_writer(tmp_path, postgres_url):
+    database = Database(Settings({"DOWNWIND_HOME": str(tmp_path), "DOWNWIND_DATABASE_URL": postgres_url}))
+    with database.aside() as frozen:
+        assert leadership.stand_by(frozen)
+        with database.write() as tx:
+            assert leadership.renew(tx, has_worker=True, worker_key="key")
+    database.close()
+
+
 @pytest.mark.parametrize("is_glance", [False, True])
 def test_a_read_or_a_glance_at_a_snapshot_sees_no_later_write(database, is_glance):
     for keys in ([], ["0"]):

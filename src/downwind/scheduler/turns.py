@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 
 from downwind.actions import alerts, deadlines
@@ -34,7 +35,7 @@ class Scheduler:
         self.fence = fence
         self.has_worker = True
         """Without one, ready tasks stay scheduled."""
-        with database.write() as tx:
+        with self._leading() as tx:
             self._cache = Cache(tx, use_schedules=use_schedules)
             self._intake = Intake(self._cache)
             self.leases = Leases(tx, self._cache, self._intake)
@@ -62,9 +63,7 @@ class Scheduler:
 
     def turn(self, reports: Sequence[Report], also: Callable[[Transaction], None] | None = None) -> list[Order]:
         cache, intake = self._cache, self._intake
-        with self.database.write() as tx:
-            if tx.fence != self.fence:
-                raise Deposed
+        with self._leading() as tx:
             events = [report for report in reports if not intake.write_through(tx, report)]
             cache.catch_up(tx)
             self.leases.hear(tx)
@@ -80,6 +79,13 @@ class Scheduler:
                 also(tx)
             cache.backlog += tx.take_changes()
         return self._release_orders(tx.now)
+
+    @contextmanager
+    def _leading(self) -> Iterator[Transaction]:
+        with self.database.write() as tx:
+            if tx.fence != self.fence:
+                raise Deposed
+            yield tx
 
     def _advance(self, tx: Transaction) -> None:
         cache = self._cache

@@ -142,8 +142,8 @@ class Database:
 
     @contextmanager
     def aside(self) -> Iterator[Transaction]:
-        """For a write that nothing else depends on. On PostgreSQL it does not wait its turn."""
-        with self.backend.writing() as connection:
+        """For one changing statement that nothing else depends on. On PostgreSQL it does not wait its turn."""
+        with self.backend.writing_aside() as connection:
             yield Transaction(self, connection)
 
     def listen(self) -> Listener:

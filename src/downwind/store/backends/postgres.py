@@ -53,6 +53,10 @@ class Postgres(Backend):
     def writing(self) -> contextlib.AbstractContextManager[Connection]:
         return self.engine.begin()
 
+    def writing_aside(self) -> contextlib.AbstractContextManager[Connection]:
+        """Each statement commits itself. Rows that a frozen process had left locked would hold up every writer."""
+        return self.glancing(snapshot=False)
+
     def begin_read(self, connection: Connection) -> None:
         """The driver sends BEGIN itself."""
         connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")

@@ -47,6 +47,9 @@ class Sqlite(Backend):
             driver_of(connection).execute("BEGIN IMMEDIATE")
             yield connection
 
+    def writing_aside(self) -> contextlib.AbstractContextManager[Connection]:
+        return self.writing()
+
     @contextlib.contextmanager
     def altering(self) -> Iterator[Connection]:
         """SQLite alters a table by dropping it for a copy. With foreign keys on, that would empty all that it owns."""
