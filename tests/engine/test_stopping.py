@@ -88,8 +88,11 @@ def test_killing_standalone_alone_fails_no_task_and_it_can_start_again_at_once(n
     engine = new_engine()
     run = begin(engine)
     before = [engine.component(name) for name in ("api", "scheduler", "worker")]
+    before[-1].suspend()  # The kernel then wakes it with SIGHUP.
+    until(lambda: before[-1].status() == "stopped")
     engine.process.kill()
     engine.process.wait()
+    before[-1].resume()
     engine.start()
     until(lambda: "Standing by" in engine.output, lambda: engine.output)
     later = engine.trigger(run.dag_id)

@@ -52,7 +52,7 @@ _SHUTDOWN_POLL = 0.02
 class Supervisor:
     def __init__(self, settings: Settings) -> None:
         loop = Loop()
-        for number in (signal.SIGTERM, signal.SIGINT):
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):  # The last comes if we are orphaned while paused.
             loop.on_signal(number, self._stop)
         loop.on_signal(STOP_NOW, self._stop_now)
         self._link = link = Link(loop, settings.worker_socket, self._hello, self._obey, self._patience)
