@@ -2,12 +2,14 @@
 
 import contextlib
 import signal
+import time
 
 import psutil
 import psycopg
 import pytest
 
 from downwind.core.messages import Hello, Pulse
+from downwind.scheduler.election import Candidate
 from downwind.settings import Settings
 from downwind.store.database import Database
 from tests.support.cluster import Cluster
@@ -69,13 +71,13 @@ def finish(run):
 
 def test_a_standby_takes_over_from_a_frozen_leader_whose_tasks_carry_on(cluster):
     cluster.start_on("second", "scheduler")
-    run = begin(cluster)
     cluster.wait_for_standby()
+    run = begin(cluster)  # Its launch comes after the token that the worker will need.
     frozen = cluster.scheduler_of(cluster.machines["first"])
     frozen.send_signal(signal.SIGSTOP)
     # As if it had frozen in the middle of a turn, holding the lock that every writer needs.
     with contextlib.suppress(psycopg.Error), psycopg.connect(cluster.env["DOWNWIND_DATABASE_URL"]) as stalled:
-        stalled.execute("SELECT * FROM downwind.leadership FOR UPDATE")
+        stalled.execute("SELECT * FROM downwind.leadership FOR UPDATE SKIP LOCKED")
         until(lambda: cluster.leader() == "second", "the standby to lead")
     until(lambda: cluster.query("SELECT * FROM leases WHERE beats > 0"), "the old worker's heartbeat")
     frozen.send_signal(signal.SIGCONT)
@@ -83,6 +85,15 @@ def test_a_standby_takes_over_from_a_frozen_leader_whose_tasks_carry_on(cluster)
     assert finish(run) == ["began", "called"]
     assert run.xcom("after") == ["first", "first", "second"] and cluster.leader() == "second"
     assert {row["try_number"] for row in run.tasks.values()} == {1}
+
+
+@pytest.mark.timeout(60)
+def test_a_candidate_outlasts_a_writer_that_stalls_while_it_waits(tmp_path, postgres_url):
+    database = Database(Settings({"DOWNWIND_HOME": str(tmp_path), "DOWNWIND_DATABASE_URL": postgres_url}))
+    with contextlib.closing(psycopg.connect(postgres_url)) as stalled, contextlib.closing(Candidate(database)) as one:
+        stalled.execute("SELECT * FROM downwind.leadership FOR UPDATE")
+        assert one.win(time.sleep) == 1
+    database.close()
 
 
 def test_a_scheduler_in_the_same_home_takes_over_the_worker_of_a_frozen_one(cluster):

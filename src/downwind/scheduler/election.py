@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import logging
+import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from secrets import token_hex
 
 from downwind.settings.locks import try_lock
@@ -49,10 +51,19 @@ class Candidate:
             if not str(lease.holder).startswith(self._home):  # In one home, we would share its worker.
                 self._remind()
             return None
-        with database.aside() as tx:
-            leadership.evict_stalled_writer(tx)
-        with database.write() as tx:
-            return leadership.seize(tx, self._name)
+        is_over = threading.Event()
+        threading.Thread(target=self._evict_until, args=(is_over,), daemon=True).start()
+        try:
+            with database.write() as tx:
+                return leadership.seize(tx, self._name)
+        finally:
+            is_over.set()
+
+    def _evict_until(self, is_over: threading.Event) -> None:
+        """A machine that vanished may have left a queue of writers, each of which stalls once it has the lock."""
+        while not is_over.wait(_POLL):
+            with suppress(Exception), self._database.aside() as tx:  # The write that waits will meet any outage too.
+                leadership.evict_stalled_writer(tx)
 
     def _remind(self) -> None:
         if not self._remind_at and not self._database.settings.fernet_key:
