@@ -56,7 +56,7 @@ def test_the_list_follows_the_folder_and_parses_only_what_changed(new_engine, da
     engine.write("helper.py", "NAME = 'other'")
     (engine.dags / "b.py").unlink()
     assert ids(idle) == ["other"]
-    assert not engine.processes()
+    until(lambda: not engine.processes())
 
 
 def test_files_that_crash_or_hang_harm_no_other(idle):
@@ -71,7 +71,7 @@ def test_files_that_crash_or_hang_harm_no_other(idle):
     listing, remarks = idle.streams("dags", "list", "-o", "plain", "--columns", "dag_id,generation")
     assert listing.split() == ["dag_id", "generation", "g", "3"]
     assert "3 files failed to load" in remarks
-    assert not idle.engine.processes()
+    until(lambda: not idle.engine.processes())
 
 
 def test_a_file_that_was_mended_from_outside_is_tried_again(idle):

@@ -183,8 +183,9 @@ def test_a_token_is_in_no_log_or_command_and_a_server_that_refuses_deactivates_n
         site.home / ".downwind/logs",
         site.home / "output.log",
     ]
-    assert not subprocess.run(["grep", "-rl", TOKEN, *kept], capture_output=True).stdout
-    assert any("remote-http" in line for line in server.commands) and TOKEN not in str(server.commands)
+    assert not subprocess.run(["grep", "-rlf", "-", *kept], input=TOKEN.encode(), capture_output=True).stdout
+    commands = str(server.commands.copy())
+    assert "remote-http" in commands and TOKEN not in commands
 
 
 def test_old_checkouts_go_and_come_back_when_needed_even_with_the_repository_away(new_engine):

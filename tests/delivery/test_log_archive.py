@@ -37,7 +37,8 @@ def archiving(folder, delete):
 
 
 def logs_in(folder):
-    return {str(path.relative_to(folder)): path.read_text() for path in folder.glob("dag_id=*/**/*.log")}
+    names = glob.glob("dag_id=*/**/*.log", root_dir=folder, recursive=True)  # `Path.glob` fails if a folder goes.
+    return {name: (folder / name).read_text() for name in names}
 
 
 @pytest.mark.parametrize("site", ["remote"], indirect=True)

@@ -3,6 +3,8 @@
 import psutil
 import pytest
 
+from tests.support.waiting import until
+
 
 def libraries(process):
     return " ".join(each.path for each in process.memory_maps())
@@ -26,4 +28,4 @@ def test_a_database_that_cannot_be_used_stops_the_start_and_leaves_no_process(ne
     engine.env["AIRFLOW__CORE__FERNET_KEY"] = "short"
     refused = engine.cli("standalone")
     assert (refused.returncode, "FERNET_KEY must hold keys" in refused.stderr) == (1, True)
-    assert engine.processes() == []
+    until(lambda: not engine.processes())

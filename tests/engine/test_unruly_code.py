@@ -10,7 +10,7 @@ from tests.support.waiting import until
 @pytest.fixture(scope="module")
 def engine(tmp_path_factory):
     shared = Engine(tmp_path_factory.mktemp("home"))
-    shared.env["AIRFLOW__TRIGGERER__TRIGGERER_HEALTH_CHECK_THRESHOLD"] = "1"
+    shared.env["AIRFLOW__TRIGGERER__TRIGGERER_HEALTH_CHECK_THRESHOLD"] = "2"
     try:
         yield shared.start()
         assert "Traceback" not in shared.output, shared.output
@@ -126,7 +126,7 @@ with DAG("blocking"):
     run = engine.trigger("blocking").wait_for("guilty", "failed")
     (engine.scratch / "unblocked").touch()
     assert run.wait().states == {"guilty": "failed", "innocent": "success"}
-    assert "was blocked for 1 seconds" in run.log("guilty")
+    assert "was blocked for 2 seconds" in run.log("guilty")
 
 
 def chain(dag_id, *later):

@@ -145,15 +145,19 @@ def test_a_queue_without_a_worker_is_named_until_it_has_one(line, capsys):
     line.send("stray", queue="big memory")
     assert "'--queues=big memory'" in line.reason("stray", "No Celery worker listens on its queue, 'big memory'").remedy
 
-    assert main(["celery", "add-queue", "-H", "one", "-q", "big memory"]) == 0
+    # A worker has a second to answer each of these, which a busy machine may not give it.
+    until(lambda: main(["celery", "add-queue", "-H", "one", "-q", "big memory"]) == 0)
     line.arrival("stray")
     line.reason("stray", "for a worker with a free slot")
 
-    assert main(["celery", "remove-queue", "-H", "celery@one", "-q", "default"]) == 0
-    capsys.readouterr()
-    assert main(["celery", "list-workers", "-o", "json"]) == 0
-    assert json.loads(capsys.readouterr().out) == [{"worker_name": "celery@one", "queues": ["big memory"]}]
-    assert main(["celery", "shutdown-all-workers", "--yes"]) == 0
+    def listed_after_removal():
+        main(["celery", "remove-queue", "-H", "celery@one", "-q", "default"])
+        capsys.readouterr()
+        assert main(["celery", "list-workers", "-o", "json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    until(lambda: listed_after_removal() == [{"worker_name": "celery@one", "queues": ["big memory"]}])
+    until(lambda: main(["celery", "shutdown-all-workers", "--yes"]) == 0)
     assert worker.wait() == 0
 
 

@@ -16,6 +16,7 @@ from tests.support.waiting import until
 
 TASKS = "downwind-tasks"
 DAGS = f"""{HEAD}
+from contextlib import suppress
 from kubernetes.client import models as k8s
 
 def pod(spec=None, **container):
@@ -26,7 +27,10 @@ with DAG("plain"):
     @task(executor_config=pod(env=[k8s.V1EnvVar(name="COLOUR", value="teal")]))
     def look():
         everyone = [path for name in ("cmdline", "environ") for path in Path("/proc").glob(f"[0-9]*/{{name}}")]
-        seen = " ".join(path.read_text(errors="replace") for path in everyone).replace("\\0", " ")
+        seen = ""
+        for path in everyone:
+            with suppress(FileNotFoundError, ProcessLookupError):
+                seen += path.read_text(errors="replace").replace("\\0", " ") + " "
         return {{"colour": os.environ["COLOUR"], "seen": seen, "ticket": Path("/var/run/downwind/ticket").read_text()}}
 
     look()

@@ -1,5 +1,6 @@
 import gzip
 import shutil
+from glob import glob
 
 import boto3
 import pytest
@@ -187,7 +188,7 @@ def test_logs_are_archived_through_a_connection_and_read_back(start_engine, moto
     s3.create_bucket(Bucket="logs")
     source = "from airflow.sdk import DAG, task\nwith DAG('said'):\n    task(lambda: print('café'), task_id='t')()"
     run = succeeded(engine.play("said", source))
-    until(lambda: not list((engine.home / ".downwind/logs").rglob("*.log")), lambda: engine.output)
+    until(lambda: not glob("**/*.log", root_dir=engine.home / ".downwind/logs", recursive=True), lambda: engine.output)
     key = f"prod/dag_id=said/run_id={run.run_id}/task_id=t/attempt=1.log"
     assert "café" in objects(s3, "logs")[key].decode()
     assert "café" in engine.cli("tasks", "logs", "said", "t").stdout

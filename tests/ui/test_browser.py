@@ -341,6 +341,8 @@ def test_single_sign_on_and_live_pages_under_a_prefix(new_engine, provider, visi
     page, asked = visit(f"{base}/dags/tiny", None), []
     page.on("request", lambda request: asked.append(request.url))
     page.get_by_role("link", name="Use single sign-on").click()
+    page.wait_for_selector(".top")
+    page.wait_for_load_state()
     press(page, "Trigger")
     press(page.get_by_role("dialog"), "Trigger")
     page.locator(".grid rect.success").click()
