@@ -27,7 +27,9 @@ _SLOW = 3
 """Seconds after which we say what takes so long. A broken file that took longer is not tried on the off chance."""
 
 
-def refresh(*, retry_broken: bool = False, everything: bool = False, also: Collection[str] = ()) -> None:
+def refresh(
+    *, retry_broken: bool = False, everything: bool = False, also: Collection[str] = (), tries: int = 3
+) -> None:
     """Parse what has changed. A broken file may have been mended from outside, as by installing a package."""
     database = home.database()
     settings = database.settings
@@ -46,8 +48,9 @@ def refresh(*, retry_broken: bool = False, everything: bool = False, also: Colle
     due = {*due, *also} & listing.files.keys()
     if due or has_moved:
         results = _parse(database, due) if due else []
-        if not _record(database, known, Listed(tuple(listing.files), listing.skipped, unlisted), results):
-            refresh(also=due)
+        listed = Listed(tuple(listing.files), listing.skipped, unlisted)
+        if not _record(database, known, listed, results) and tries > 1:  # Commands may keep overtaking each other.
+            refresh(also=due, tries=tries - 1)
 
 
 def scan(settings: Settings, folder: Path | None = None) -> Listing:
