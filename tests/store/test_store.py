@@ -1,6 +1,8 @@
 import threading
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
+import psycopg
 import pytest
 from cryptography.fernet import Fernet
 from msgspec.structs import asdict
@@ -18,10 +20,12 @@ from downwind.core.outcomes import Deferred, Fired, Succeeded
 from downwind.core.records import ConnectionRecord, Deferral, PoolRecord, Stored, VariableRecord
 from downwind.core.schedules import Custom
 from downwind.core.spec import Fixed, OutputOf
+from downwind.scheduler import chores
 from downwind.scheduler.turns import Deposed, Scheduler
 from downwind.settings import Settings, disks
 from downwind.store import assets, connections, instances, leadership, pools, receipts, runs, tables, variables
 from downwind.store.backends import Sqlite, StoreError
+from downwind.store.backends.base import driver_of
 from downwind.store.cipher import WrongKey
 from downwind.store.database import Database
 from tests.support.table import BOOM, dag, task
@@ -184,6 +188,27 @@ def test_a_process_that_freezes_in_a_write_aside_holds_up_no_writer(tmp_path, po
         with database.write() as tx:
             assert leadership.renew(tx, has_worker=True, worker_key="key")
     database.close()
+
+
+@pytest.mark.timeout(30)
+def test_the_leader_ends_a_writer_that_froze_amid_the_rows_of_a_statement(tmp_path, postgres_url, monkeypatch):
+    database = Database(Settings({"DOWNWIND_HOME": str(tmp_path), "DOWNWIND_DATABASE_URL": postgres_url}))
+    monkeypatch.setattr(chores, "_STALLED_AFTER", 1)
+    with closing(database), closing(psycopg.connect(postgres_url)) as frozen:
+        frozen.execute("SELECT * FROM downwind.leadership FOR UPDATE")
+        frozen.pgconn.enter_pipeline_mode()
+        frozen.pgconn.send_query_params(b"SELECT 1", None)
+        frozen.pgconn.flush()
+        with chores.doing_chores(database), database.write() as tx:
+            assert tx.fence == 0
+
+
+@pytest.mark.parametrize(("query", "milliseconds"), [("", 60_000), ("?tcp_user_timeout=5000", 5000)])
+def test_a_server_that_vanishes_is_not_waited_for_long(tmp_path, postgres_url, query, milliseconds):
+    database = Database(Settings({"DOWNWIND_HOME": str(tmp_path), "DOWNWIND_DATABASE_URL": postgres_url + query}))
+    with closing(database), database.read() as tx:
+        options = driver_of(tx.connection).info.get_parameters()
+    assert (options["keepalives_idle"], options["tcp_user_timeout"]) == ("10", str(milliseconds))
 
 
 @pytest.mark.parametrize("is_glance", [False, True])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 from urllib.parse import unquote
@@ -20,9 +19,6 @@ from downwind.core import wire
 from downwind.store.database import Database, Transaction
 from downwind.store.listings.paging import Wanted
 from downwind.store.users import UserRecord
-
-_ONE_WRITER = threading.Lock()
-"""Calls queue here and not in the database, where the scheduler would wait behind them all."""
 
 
 class Call:
@@ -55,7 +51,6 @@ class Call:
 
     def _begin(self) -> AbstractContextManager[Transaction]:
         if not self.reads:
-            self._transactions.enter_context(_ONE_WRITER)
             return self.database.write()
         return self.database.glance(snapshot=True) if self.operation.method == "GET" else self.database.read()
 

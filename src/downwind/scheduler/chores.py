@@ -6,12 +6,16 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
+from downwind.store import leadership
+from downwind.store.backends import Postgres
 from downwind.store.database import Database, is_outage
 
 log = logging.getLogger(__name__)
 
 _AFTER_A_FAULT = 5
+_STALLED_AFTER = 120
 
 Step = Callable[[], float]
 """Returns the seconds until the next."""
@@ -29,6 +33,8 @@ def doing_chores(database: Database) -> Iterator[None]:
 
 
 def _chores(database: Database) -> Iterator[tuple[str, Step]]:
+    if isinstance(database.backend, Postgres):
+        yield "watch for stalled writers", partial(_evict, database)
     if database.settings.alerts:
         from downwind.scheduler.alerts.courier import Courier
         from downwind.scheduler.alerts.lookout import Lookout
@@ -40,6 +46,12 @@ def _chores(database: Database) -> Iterator[tuple[str, Step]]:
         from downwind.scheduler.retention import Retention
 
         yield "retention", Retention(database).step
+
+
+def _evict(database: Database) -> float:
+    with database.aside() as tx:
+        leadership.evict_stalled_writer(tx, _STALLED_AFTER)
+    return _STALLED_AFTER / 8
 
 
 def _repeat(name: str, step: Step, stop: threading.Event) -> None:

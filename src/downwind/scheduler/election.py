@@ -17,6 +17,7 @@ from downwind.store.keys import kept_secret
 log = logging.getLogger(__name__)
 
 _POLL = 0.25
+_STALLED_AFTER = 5
 
 
 class Candidate:
@@ -63,7 +64,7 @@ class Candidate:
         """A machine that vanished may have left a queue of writers, each of which stalls once it has the lock."""
         while not is_over.wait(_POLL):
             with suppress(Exception), self._database.aside() as tx:  # The write that waits will meet any outage too.
-                leadership.evict_stalled_writer(tx)
+                leadership.evict_stalled_writer(tx, _STALLED_AFTER)
 
     def _remind(self) -> None:
         if not self._remind_at and not self._database.settings.fernet_key:

@@ -61,14 +61,17 @@ def stand_by(tx: Transaction) -> bool:
     return tx.execute(noting).rowcount > 0
 
 
-def evict_stalled_writer(tx: Transaction) -> None:
-    """End the transaction of a process that froze, or lost its machine, while it held up all other writers."""
+def evict_stalled_writer(tx: Transaction, seconds: int) -> None:
+    """End the transaction of a process that froze, or lost its machine, while it held up all other writers.
+
+    One that stopped amid the rows of a statement counts as active, and no timeout of PostgreSQL's ends it.
+    """
     if isinstance(tx.database.backend, Postgres):
         tx.connection.exec_driver_sql(
             "SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN pg_locks USING (pid) "
             f"WHERE datname = current_database() AND relation = '{SCHEMA}.leadership'::regclass "
             "AND mode = 'RowShareLock' AND granted AND usename = current_user "
-            "AND state = 'idle in transaction' AND state_change < now() - interval '5 seconds'"
+            f"AND wait_event_type = 'Client' AND state_change < now() - interval '{seconds} seconds'"
         )
 
 

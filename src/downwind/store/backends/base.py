@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
@@ -38,6 +39,8 @@ class Backend(ABC):
 
     def __init__(self, insert: Callable[[Table], Any]) -> None:
         self._insert = insert
+        self._turn = threading.Lock()
+        """A process's writers queue here. Queued in the database, each would hold up the scheduler in turn."""
         self._upserts: dict[tuple[Table, tuple[str, ...]], Executable] = {}
 
     def upsert(self, table: Table, overwrite: tuple[str, ...]) -> Executable:

@@ -27,6 +27,8 @@ from downwind.store.backends.base import Backend, Changes, Listener, driver_of
 
 SCHEMA = "downwind"
 _CHANNEL = "downwind_changes"
+_PATIENCE = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 60_000}
+"""Left to the system, a wait for a server whose machine has vanished would last two hours."""
 
 
 class Postgres(Backend):
@@ -42,7 +44,7 @@ class Postgres(Backend):
         self.engine = create_engine(
             url.set(drivername="postgresql+psycopg"),
             connect_args={"client_encoding": "utf8"}
-            | ({} if "connect_timeout" in url.query else {"connect_timeout": 10}),
+            | {name: value for name, value in _PATIENCE.items() if name not in url.query},
             execution_options={"schema_translate_map": {None: SCHEMA}},
             max_overflow=20,
             use_native_hstore=False,
@@ -50,8 +52,10 @@ class Postgres(Backend):
         event.listen(self.engine, "connect", _configure)
         event.listen(self.engine, "checkout", _discard_if_hung_up)
 
-    def writing(self) -> contextlib.AbstractContextManager[Connection]:
-        return self.engine.begin()
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[Connection]:
+        with self._turn, self.engine.begin() as connection:
+            yield connection
 
     def writing_aside(self) -> contextlib.AbstractContextManager[Connection]:
         """Each statement commits itself. Rows that a frozen process had left locked would hold up every writer."""

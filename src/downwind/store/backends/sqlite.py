@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import os
-import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -38,7 +37,6 @@ class Sqlite(Backend):
             self.engine = create_engine(URL.create("sqlite", database=str(path)), connect_args=options, max_overflow=-1)
         else:
             self.engine = create_engine("sqlite://", connect_args=options, poolclass=StaticPool)
-        self._turn = threading.Lock()
         event.listen(self.engine, "connect", _configure)
 
     @contextlib.contextmanager
