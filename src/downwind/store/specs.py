@@ -1,4 +1,4 @@
-"""The latest specs of DAGs, each in one query, between whose parts no parse can replace a version."""
+"""The latest specs of DAGs, read in one query, as a parse may replace a version between two."""
 
 from __future__ import annotations
 

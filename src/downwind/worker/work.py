@@ -173,7 +173,7 @@ class Work(Owner):
         return loaded
 
     def _is_excused(self) -> bool:
-        """A process is unborn while its parent starts or imports, under a limit of its own."""
+        """A process is unborn while its parent starts or imports, which is not the file's doing."""
         return bool(self.process and self.process.pid is None) or self._awaits_scheduler()
 
     def _awaits_scheduler(self) -> bool:
