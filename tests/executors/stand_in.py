@@ -6,7 +6,6 @@ While one that begins with `long-outage` lasts, the API server is out of reach.
 
 import json
 import os
-import signal
 import socket
 import sys
 import threading
@@ -34,7 +33,6 @@ def run(channel, launch_id):
 
 
 def serve(channel):
-    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
     say(channel, "Reach", fault=None)
     for ticket in map(json.loads, channel.makefile()):
         note(**ticket, environment=dict(os.environ))
